@@ -1,0 +1,49 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <span>
+#include <thread>
+
+#include "engine/hop.h"
+
+namespace sed {
+
+/// Worker threads that run the hops of all waiting streams, oldest first. They sleep when there are none.
+class Batcher {
+ public:
+  using Work = std::function<void(std::span<Hop* const>)>;
+
+  /// A batch holds at most `capacity` of new audio, unless it is a single hop.
+  Batcher(Work work, Samples capacity);
+  Batcher(const Batcher&) = delete;
+  Batcher& operator=(const Batcher&) = delete;
+  ~Batcher();
+
+  /// Raises the number of threads that may be started.
+  void allow_threads(int threads);
+  /// Returns when the hop has been run, or throws what its batch threw.
+  void run(Hop& hop);
+
+ private:
+  struct Ticket;
+
+  void serve();
+  std::vector<Ticket*> take_batch();
+
+  Work work_;
+  Samples capacity_;
+
+  std::mutex mutex_;  // guards everything below, and the tickets
+  std::condition_variable arrived_;
+  std::deque<Ticket*> waiting_;
+  std::vector<std::thread> workers_;
+  int most_threads_ = 1;
+  int busy_ = 0;
+  bool stopping_ = false;
+};
+
+}  // namespace sed

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+
+#include "engine/batcher.h"
+#include "sed/ensemble.h"
+
+namespace sed {
+
+struct LoadedModel;
+namespace nets {
+struct Placement;
+}
+
+class Engine::Runtime {
+ public:
+  /// What a stream must know of a member to place its scores.
+  struct MemberInfo {
+    float share;
+    Samples frame;
+  };
+
+  Runtime(const std::filesystem::path& folder, const nets::Placement& placement, const std::string& solo = {});
+  ~Runtime();
+
+  const ModelInfo& model() const;
+  const std::string& device() const { return device_; }
+  const std::vector<MemberInfo>& members() const { return members_; }
+  Stats stats() const { return {hops_, batches_, multiply_adds_}; }
+  Batcher& batcher() { return batcher_; }
+
+ private:
+  std::unique_ptr<const LoadedModel> model_;
+  std::string device_;
+  std::vector<MemberInfo> members_;
+  std::atomic<std::int64_t> hops_ = 0, batches_ = 0, multiply_adds_ = 0;
+  Batcher batcher_;  // last, so that its threads end before the model goes
+};
+
+}  // namespace sed

@@ -1,0 +1,69 @@
+#include "sed/median_filter.h"
+
+#include <algorithm>
+
+#include "common/fail.h"
+
+namespace sed {
+namespace {
+
+constexpr Samples kLongestMedian = Samples{60} * kSampleRate;
+
+std::int64_t frames_ahead(std::int64_t length) { return (length - 1) / 2; }
+
+}  // namespace
+
+MedianFilter::MedianFilter(const ScoreLayout& input) : layout_(input) {
+  for (std::size_t c = 0; c < input.columns(); ++c) {
+    const Samples median = input.classes.medians[c];
+    if (median < 0 || median > kLongestMedian) fail("A median must be 0 to {} s long.", to_seconds(kLongestMedian));
+    const std::int64_t length = std::max<std::int64_t>(1, (median + input.frame / 2) / input.frame);
+    columns_.push_back({length, std::vector<float>(length)});
+    layout_.delays[c] += static_cast<int>(frames_ahead(length));
+  }
+  reset();
+}
+
+void MedianFilter::reset() {
+  for (Column& column : columns_) {
+    column.received = 0;
+    column.next = -frames_ahead(column.length);
+  }
+  started_ = false;
+}
+
+float MedianFilter::step(Column& column, float score) {
+  if (is_score(score)) column.history[column.received++ % column.length] = score;
+  if (column.received == 0) return kNoScore;
+  const std::int64_t frame = column.next++;
+  if (frame < 0 || frame >= column.received) return kNoScore;
+
+  const std::int64_t first = frame - column.length / 2;
+  window_ = column.history;
+  if (first < 0 || first + column.length != column.received) {
+    const std::int64_t period = 2 * column.received;
+    for (std::int64_t i = 0; i < column.length; ++i) {
+      const std::int64_t folded = ((first + i) % period + period) % period;
+      window_[i] = column.history[std::min(folded, period - 1 - folded) % column.length];
+    }
+  }
+  const auto middle = window_.begin() + column.length / 2;
+  std::ranges::nth_element(window_, middle);
+  return *middle;
+}
+
+Scores MedianFilter::push(std::span<const float> rows) {
+  started_ |= !rows.empty();
+  Scores filtered(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) filtered[i] = step(columns_[i % columns_.size()], rows[i]);
+  return filtered;
+}
+
+Scores MedianFilter::drain() {
+  const std::int64_t rows = started_ ? frames_ahead(std::ranges::max(columns_, {}, &Column::length).length) : 0;
+  Scores rest = push(Scores(rows * columns_.size(), kNoScore));
+  reset();
+  return rest;
+}
+
+}  // namespace sed

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "sed/model.h"
+#include "sed/scores.h"
+
+namespace sed {
+
+/// A model's networks on a device, and the threads that run them. Streams that wait at the same time are run
+/// as one batch. It is safe to share between threads.
+class Engine {
+ public:
+  struct Stats {
+    std::int64_t hops = 0;
+    std::int64_t batches = 0;
+    std::int64_t multiply_adds = 0;
+  };
+  class Runtime;
+
+  /// The process's engine for this model and device ("auto", "cpu", "cuda" or "cuda:N"), loaded if nobody holds
+  /// it yet. It uses as many threads as the most that any caller asked for; 0 asks for one for each core.
+  static std::shared_ptr<Engine> open(const std::string& model = "default", const std::string& device = "auto",
+                                      int threads = 0);
+
+  explicit Engine(std::unique_ptr<Runtime> runtime);
+  ~Engine();
+
+  const ModelInfo& model() const;
+  /// "cpu" or "cuda:N".
+  std::string device() const;
+  Stats stats() const;
+
+ private:
+  friend class Ensemble;
+  std::unique_ptr<Runtime> runtime_;
+};
+
+/// When a stream is scored. What is not set comes from the model.
+struct Schedule {
+  Samples window = Samples{10} * kSampleRate;
+  std::optional<Samples> hop;
+  std::optional<Samples> lookahead;
+
+  /// Long hops for recordings, where nobody waits for the answer.
+  static Schedule for_files(const ModelInfo& model);
+};
+
+/// Scores one stream with a window that slides over it.
+class Ensemble {
+ public:
+  explicit Ensemble(std::shared_ptr<Engine> engine, const Schedule& schedule = {});
+  Ensemble(Ensemble&&) noexcept;
+  Ensemble& operator=(Ensemble&&) noexcept;
+  ~Ensemble();
+
+  /// Takes the stream's next frames, of the model's front ends, and runs each hop that they complete.
+  Scores push(const Features& features);
+  /// Like push(), for a stream that has fallen behind: the hops are run together, in as few passes as the
+  /// window allows.
+  Scores catch_up(std::span<const Features> backlog);
+  /// Ends the stream: returns its remaining rows and resets.
+  Scores drain();
+  void reset();
+
+  const ScoreLayout& layout() const;
+  Samples hop() const;
+  /// Every hop falls on a multiple of this, so it is the best MelSpectrogram::Settings::block.
+  Samples block() const;
+  /// The longest that a frame waits for its hop.
+  Samples longest_wait() const;
+
+ private:
+  class Stream;
+  std::unique_ptr<Stream> stream_;
+};
+
+}  // namespace sed

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+
+#include "sed/scores.h"
+
+namespace sed {
+
+/// Filters each class with a median of its own length, which adds half that length to the class's delay.
+/// The stream's edges are mirrored, and an even length takes the upper middle value, as in SciPy.
+class MedianFilter {
+ public:
+  /// The lengths are `input.classes.medians`.
+  explicit MedianFilter(const ScoreLayout& input);
+
+  Scores push(std::span<const float> rows);
+  /// Ends the stream: returns its remaining rows and resets.
+  Scores drain();
+  void reset();
+
+  const ScoreLayout& layout() const { return layout_; }
+
+ private:
+  struct Column {
+    std::int64_t length = 1;
+    std::vector<float> history = {};  // a ring of the last `length` scores
+    std::int64_t received = 0;
+    std::int64_t next = 0;  // the frame to put out, counted from the first score's arrival
+  };
+
+  float step(Column& column, float score);
+
+  ScoreLayout layout_;
+  std::vector<Column> columns_;
+  std::vector<float> window_;
+  bool started_ = false;
+};
+
+}  // namespace sed

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "sed/features.h"
+
+namespace sed {
+
+/// What a model detects, and the settings that it was tuned for. The lists have one entry for each class.
+struct Classes {
+  std::vector<std::string> labels;
+  /// How much later audio a live score waits for.
+  std::vector<Samples> lookaheads;
+  /// The length of the median filter.
+  std::vector<Samples> medians;
+  std::vector<float> thresholds;
+};
+
+struct ModelInfo {
+  std::filesystem::path folder;
+  Classes classes;
+  /// How often live streams are scored.
+  Samples hop = 0;
+  /// The length of a frame of scores: that of the finest member.
+  Samples frame = 0;
+  FrontEnds front_ends;
+  /// Whether a member gives one score for its whole window.
+  bool clip_level = false;
+};
+
+/// The folder of a model, given as a folder or by name. A name is looked for in the folders of SED_MODEL_PATH,
+/// then among the models installed with the library.
+std::filesystem::path find_model(const std::string& name_or_folder);
+
+}  // namespace sed

@@ -1,0 +1,97 @@
+#include "kernels/kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/convolve.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/multiply-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace sed::kernels::HWY_NAMESPACE {
+
+/// Calls `visit` with the first input value under the kernel, for each output cell in order.
+template <typename Visit>
+HWY_INLINE void for_each_cell(const float* input, const Geometry& g, Visit visit) {
+  const Index frames = g.out_frames();
+  const Index bands = g.out_bands();
+  for (Index item = 0; item < g.batch; ++item) {
+    for (Index frame = 0; frame < frames; ++frame) {
+      const float* row = input + (item * g.frames + frame * g.stride_frames) * g.bands * g.channels;
+      for (Index band = 0; band < bands; ++band) visit(row + band * g.stride_bands * g.channels);
+    }
+  }
+}
+
+void convolve_simd(const float* input, const Geometry& g, const PackedMatrix& weights, Activation activation,
+                   float* output) {
+  // A block's inputs stay in the cache while every panel of weights passes over them.
+  std::array<const float*, 16 * kTileRows> starts{};
+  Rows rows{starts.data(), 0, g.kernel_frames, g.kernel_bands * g.channels, g.dilation * g.bands * g.channels};
+  const auto finish_block = [&]() HWY_ATTR {
+    multiply(rows, weights, output);
+    activate(output, rows.count * weights.columns(), activation);
+    output += rows.count * weights.columns();
+    rows.count = 0;
+  };
+  for_each_cell(input, g, [&](const float* cell) HWY_ATTR {
+    starts[rows.count++] = cell;
+    if (rows.count == std::ssize(starts)) finish_block();
+  });
+  finish_block();
+}
+
+/// kVectors vectors of one cell's channels; several, so that their sums do not wait for each other.
+template <Index kVectors, typename Lanes>
+HWY_INLINE void sum_taps(Lanes lanes, const float* cell, const Geometry& g, const float* weights, const float* bias,
+                         float* output) {
+  constexpr Index kWidth = hn::MaxLanes(Lanes());
+  hn::Vec<Lanes> sums[kVectors];  // NOLINT(modernize-avoid-c-arrays)
+  for (Index v = 0; v < kVectors; ++v) sums[v] = hn::LoadU(lanes, bias + v * kWidth);
+  for (Index frame = 0; frame < g.kernel_frames; ++frame) {
+    const float* tap = cell + frame * g.dilation * g.bands * g.channels;
+    for (Index band = 0; band < g.kernel_bands; ++band, tap += g.channels, weights += g.channels) {
+      for (Index v = 0; v < kVectors; ++v) {
+        sums[v] = hn::MulAdd(hn::LoadU(lanes, tap + v * kWidth), hn::LoadU(lanes, weights + v * kWidth), sums[v]);
+      }
+    }
+  }
+  for (Index v = 0; v < kVectors; ++v) hn::StoreU(sums[v], lanes, output + v * kWidth);
+}
+
+void convolve_depthwise_simd(const float* input, const Geometry& g, const float* weights, const float* bias,
+                             Activation activation, float* output) {
+  for_each_cell(input, g, [&](const float* cell) HWY_ATTR {
+    Index c = 0;
+    for (; c + 4 * kLanes <= g.channels; c += 4 * kLanes) {
+      sum_taps<4>(Tag(), cell + c, g, weights + c, bias + c, output + c);
+    }
+    for (; c + kLanes <= g.channels; c += kLanes) sum_taps<1>(Tag(), cell + c, g, weights + c, bias + c, output + c);
+    for (; c < g.channels; ++c) {
+      sum_taps<1>(hn::CappedTag<float, 1>(), cell + c, g, weights + c, bias + c, output + c);
+    }
+    activate(output, g.channels, activation);
+    output += g.channels;
+  });
+}
+
+}  // namespace sed::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace sed::kernels {
+
+HWY_EXPORT(convolve_simd);
+HWY_EXPORT(convolve_depthwise_simd);
+
+void convolve(const float* input, const Geometry& geometry, const PackedMatrix& weights, Activation activation,
+              float* output) {
+  HWY_DYNAMIC_DISPATCH(convolve_simd)(input, geometry, weights, activation, output);
+}
+
+void convolve_depthwise(const float* input, const Geometry& geometry, const float* weights, const float* bias,
+                        Activation activation, float* output) {
+  HWY_DYNAMIC_DISPATCH(convolve_depthwise_simd)(input, geometry, weights, bias, activation, output);
+}
+
+}  // namespace sed::kernels
+#endif

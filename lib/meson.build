@@ -1,0 +1,125 @@
+torch_root = get_option('libtorch')
+torch_dirs = torch_root == '' ? [] : [torch_root / 'lib']
+torch_rpath = ':'.join(torch_dirs)
+torch_dep = declare_dependency(
+  # After the system's headers, since LibTorch brings its own copy of fmt.
+  compile_args: torch_root == '' ? [] : ['-idirafter' + torch_root / 'include'],
+  dependencies: [cpp.find_library('torch_cpu', dirs: torch_dirs), cpp.find_library('c10', dirs: torch_dirs)],
+)
+fmt_dep = dependency('fmt')
+json_dep = dependency('nlohmann_json')
+hwy_dep = dependency('libhwy')
+threads_dep = dependency('threads')
+
+up_from_libdir = []
+foreach _ : get_option('libdir').split('/')
+  up_from_libdir += '..'
+endforeach
+config = configuration_data()
+config.set_quoted('SED_VERSION', meson.project_version())
+config.set_quoted('SED_MODELS_FROM_LIBDIR', '/'.join(up_from_libdir) / models_dir)
+configure_file(output: 'config.h', configuration: config)
+
+public_include = include_directories('include')
+private_include = include_directories('.')
+
+tflite_header = custom_target(
+  input: 'model/tflite.fbs',
+  output: 'tflite_generated.h',
+  command: [find_program('flatc'), '--cpp', '--no-warnings', '-o', '@OUTDIR@', '@INPUT@'],
+)
+
+# Vectors of a size unknown at compile time cannot form the arrays that hold a tile's sums.
+kernels = static_library('kernels',
+  files('kernels/convolve.cpp', 'kernels/logarithm.cpp', 'kernels/packed_matrix.cpp', 'kernels/run_gru.cpp'),
+  cpp_args: '-DHWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)',
+  dependencies: hwy_dep,
+)
+
+# The sources that include LibTorch share a precompiled header.
+tensor_code = static_library('tensor_code',
+  files(
+    'common/thread_limit.cpp',
+    'engine/batch.cpp',
+    'engine/device.cpp',
+    'engine/engine.cpp',
+    'engine/loaded_model.cpp',
+    'engine/trunk_cache.cpp',
+    'features/log_mel.cpp',
+    'nets/branches.cpp',
+    'nets/classifier.cpp',
+    'nets/convolution.cpp',
+    'nets/framewise.cpp',
+    'nets/gru.cpp',
+    'nets/network.cpp',
+    'nets/pooling.cpp',
+    'nets/sliding_layer.cpp',
+    'nets/transformer.cpp',
+    'nets/weights.cpp',
+  ),
+  cpp_pch: 'pch/tensor_pch.h',
+  include_directories: public_include,
+  dependencies: [torch_dep, fmt_dep, hwy_dep],
+)
+
+sedcore = library('sedcore',
+  files(
+    'common/exit_gate.cpp',
+    'common/files.cpp',
+    'common/names.cpp',
+    'common/svg.cpp',
+    'common/table.cpp',
+    'engine/batcher.cpp',
+    'engine/detector.cpp',
+    'engine/ensemble.cpp',
+    'events/event_tracker.cpp',
+    'events/median_filter.cpp',
+    'features/filter_bank.cpp',
+    'features/mel_spectrogram.cpp',
+    'model/locate.cpp',
+    'model/manifest.cpp',
+    'model/safetensors.cpp',
+    'model/tflite.cpp',
+    'nets/architectures/architectures.cpp',
+    'nets/architectures/cdur.cpp',
+    'nets/architectures/crnn.cpp',
+    'nets/architectures/mobile.cpp',
+    'nets/architectures/rcrnn.cpp',
+    'nets/architectures/stream_crnn.cpp',
+    'nets/architectures/vit.cpp',
+    'nets/architectures/whisper.cpp',
+    'nets/architectures/yamnet.cpp',
+  ),
+  tflite_header,
+  cpp_args: '-fno-math-errno',
+  include_directories: public_include,
+  link_whole: [kernels, tensor_code],
+  dependencies: [
+    torch_dep, fmt_dep, json_dep, hwy_dep, threads_dep,
+    dependency('dl'), dependency('flatbuffers').partial_dependency(compile_args: true), dependency('minizip'),
+    dependency('nettle'), dependency('tomlplusplus'),
+  ],
+  version: meson.project_version(),
+  install: true,
+  install_rpath: torch_rpath,
+)
+sedcore_dep = declare_dependency(link_with: sedcore, include_directories: public_include)
+# For the project's own tools and tests, which also see the library's inner headers.
+sedcore_inner_dep = declare_dependency(include_directories: private_include, dependencies: [sedcore_dep, fmt_dep])
+
+install_subdir('include/sed', install_dir: get_option('includedir'))
+import('pkgconfig').generate(name: 'sedcore', description: 'Streaming sound event detection',
+                             libraries: ['-L${libdir}', '-lsedcore'])
+
+torch_cuda = cpp.find_library('torch_cuda', dirs: torch_dirs, required: get_option('cuda'))
+if torch_cuda.found()
+  # It uses no symbol of torch_cuda, whose kernels register themselves when it is loaded.
+  shared_module('sedcuda', 'engine/cuda_module.cpp',
+    dependencies: [torch_dep, torch_cuda],
+    override_options: 'b_asneeded=false',
+    install: true,
+    install_rpath: torch_rpath,
+  )
+endif
+
+subdir('training')

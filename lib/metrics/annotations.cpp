@@ -1,0 +1,211 @@
+#include "metrics/annotations.h"
+
+#include <strings.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "common/fail.h"
+#include "metrics/sheet.h"
+#include "sed/median_filter.h"
+#include "sed/names.h"
+
+namespace sed::metrics {
+namespace {
+
+constexpr double kRounding = 1e-6;
+
+void add_event(const Sheet& sheet, std::size_t row, Annotation& annotation) {
+  const Span span{sheet.number(row, sheet.column("onset")), sheet.number(row, sheet.column("offset"))};
+  const std::string label(sheet.text(row, sheet.column("event_label")));
+  if (label.empty()) sheet.reject(row, "the event has no label");
+  if (span.onset < 0) sheet.reject(row, "the onset is negative");
+  if (span.length() < 0) sheet.reject(row, "the offset is before the onset");
+  if (span.length() == 0) sheet.reject(row, "the event has no length");
+  annotation[label].push_back(span);
+}
+
+void merge_overlaps(Annotation& annotation) {
+  for (auto& [label, spans] : annotation) spans = merged(std::move(spans));
+}
+
+/// Places each file's events with its clip.
+Detections arrange(const Annotations& annotations, const Truth& truth, const std::filesystem::path& origin) {
+  std::map<std::string, std::size_t> positions;
+  for (const Truth::Clip& clip : truth.clips) positions.emplace(clip_id(clip.file_name), positions.size());
+  Detections events(truth.clips.size(), ClipEvents(truth.labels.size()));
+  for (const auto& [file_name, annotation] : annotations) {
+    auto position = positions.find(clip_id(file_name));
+    // gst-sed names a file by its path, and tables name it from their audio folder.
+    for (std::string tail = file_name; position == positions.end() && tail.find('/') != std::string::npos;) {
+      position = positions.find(clip_id(tail.erase(0, tail.find('/') + 1)));
+    }
+    if (position == positions.end()) fail("{}: the durations do not list \"{}\".", origin.native(), file_name);
+    for (const auto& [label, spans] : annotation) {
+      Spans& all = events[position->second][index_of("label", label, truth.labels)];
+      all.insert(all.end(), spans.begin(), spans.end());
+      all = merged(std::move(all));
+    }
+  }
+  return events;
+}
+
+}  // namespace
+
+Spans merged(Spans spans, double gap) {
+  std::ranges::sort(spans, {}, &Span::onset);
+  Spans joined;
+  for (const Span& span : spans) {
+    if (joined.empty() || span.onset > joined.back().offset + gap + kRounding) joined.push_back(span);
+    joined.back().offset = std::max(joined.back().offset, span.offset);
+  }
+  return joined;
+}
+
+double overlap(const Span& span, const Spans& others) {
+  double total = 0;
+  auto other = std::ranges::upper_bound(others, span.onset, {}, &Span::offset);
+  for (; other != others.end() && other->onset < span.offset; ++other) {
+    total += std::min(span.offset, other->offset) - std::max(span.onset, other->onset);
+  }
+  return total;
+}
+
+std::string clip_id(std::string_view file_name) {
+  // A DESED name such as Y-1A_30.000_40.000 has dots of its own.
+  const std::size_t dot = file_name.rfind('.');
+  const bool extension = dot != std::string_view::npos && file_name.size() - dot <= 5 &&
+                         std::isalpha(static_cast<unsigned char>(file_name[std::min(dot + 1, file_name.size() - 1)])) != 0;
+  return std::string(extension ? file_name.substr(0, dot) : file_name);
+}
+
+Annotations read_annotations(const std::filesystem::path& path) {
+  const Sheet sheet(path);
+  const std::size_t file_name = sheet.column("filename");
+  const std::array fields{sheet.column("onset"), sheet.column("offset"), sheet.column("event_label")};
+  Annotations annotations;
+  for (std::size_t row = 0; row < sheet.rows(); ++row) {
+    if (sheet.text(row, file_name).empty()) sheet.reject(row, "the file name is missing");
+    Annotation& annotation = annotations[std::string(sheet.text(row, file_name))];
+    if (std::ranges::all_of(fields, [&](std::size_t field) { return sheet.text(row, field).empty(); })) continue;
+    add_event(sheet, row, annotation);
+  }
+  for (auto& entry : annotations) merge_overlaps(entry.second);
+  return annotations;
+}
+
+Annotation read_audacity_labels(const std::filesystem::path& path) {
+  const Sheet sheet(path, {"onset", "offset", "event_label"});
+  Annotation annotation;
+  for (std::size_t row = 0; row < sheet.rows(); ++row) {
+    if (sheet.text(row, 0) != "\\") add_event(sheet, row, annotation);  // a backslash starts a range of frequencies
+  }
+  merge_overlaps(annotation);
+  return annotation;
+}
+
+Truth Truth::read(const std::filesystem::path& events, const std::filesystem::path& durations) {
+  Truth truth;
+  const Sheet sheet(durations);
+  std::map<std::string, double> seen;
+  for (std::size_t row = 0; row < sheet.rows(); ++row) {
+    const std::string name(sheet.text(row, sheet.column("filename")));
+    const double duration = sheet.number(row, sheet.column("duration"));
+    if (name.empty()) sheet.reject(row, "the file name is missing");
+    if (duration <= 0) sheet.reject(row, "the duration must be above 0");
+    const auto [earlier, first] = seen.emplace(clip_id(name), duration);
+    if (earlier->second != duration) sheet.reject(row, "an earlier row gives this clip another duration");
+    if (first) truth.clips.push_back({name, duration});
+  }
+
+  const Annotations annotations = read_annotations(events);
+  std::set<std::string> labels;
+  for (const auto& [file_name, annotation] : annotations) {
+    for (const auto& entry : annotation) labels.insert(entry.first);
+  }
+  if (labels.empty()) fail("{}: there are no events.", events.native());
+  truth.labels.assign(labels.begin(), labels.end());
+  Detections arranged = arrange(annotations, truth, events);
+  for (std::size_t i = 0; i < arranged.size(); ++i) truth.clips[i].events = std::move(arranged[i]);
+  return truth;
+}
+
+Detections read_detections(const std::filesystem::path& path, const Truth& truth) {
+  Annotations annotations = read_annotations(path);
+  // As with scores, a class that has no true event is not judged.
+  for (auto& entry : annotations) {
+    std::erase_if(entry.second, [&](const auto& events) {
+      const auto same = [&](const std::string& label) { return strcasecmp(label.c_str(), events.first.c_str()) == 0; };
+      return std::ranges::none_of(truth.labels, same);
+    });
+  }
+  return arrange(annotations, truth, path);
+}
+
+Track Track::read(const std::filesystem::path& path, const std::vector<std::string>& labels) {
+  const Sheet sheet(path);
+  const std::size_t onset = sheet.column("onset");
+  const std::size_t offset = sheet.column("offset");
+  Track track{.edges = {sheet.rows() > 0 ? sheet.number(0, onset) : 0}};
+  for (std::size_t row = 0; row < sheet.rows(); ++row) {
+    if (std::abs(sheet.number(row, onset) - track.edges.back()) > kRounding) {
+      sheet.reject(row, "the onset is not the offset of the row before");
+    }
+    const double edge = sheet.number(row, offset);
+    if (edge <= track.edges.back()) sheet.reject(row, "the offset is not after the onset");
+    track.edges.push_back(edge);
+  }
+  for (const std::string& label : labels) {
+    const std::size_t column = sheet.column(label);
+    std::vector<double>& scores = track.scores.emplace_back(sheet.rows());
+    for (std::size_t row = 0; row < sheet.rows(); ++row) scores[row] = sheet.number(row, column);
+  }
+  return track;
+}
+
+Track Track::of(const Scores& rows, const ScoreLayout& layout) {
+  Track track{.scores = std::vector<std::vector<double>>(layout.columns())};
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (is_score(rows[i])) track.scores[i % layout.columns()].push_back(rows[i]);
+  }
+  for (Samples edge = 0; edge <= std::ssize(track.scores.front()); ++edge) {
+    track.edges.push_back(to_seconds(edge * layout.frame));
+  }
+  return track;
+}
+
+Spans Track::detect(std::size_t class_index, double threshold) const {
+  Spans spans;
+  for (std::size_t i = 0; i + 1 < edges.size(); ++i) {
+    if (scores[class_index][i] <= threshold) continue;
+    if (spans.empty() || spans.back().offset != edges[i]) spans.push_back({edges[i], 0});
+    spans.back().offset = edges[i + 1];
+  }
+  return spans;
+}
+
+Track Track::filtered(const std::vector<Samples>& medians) const {
+  if (edges.size() < 2) return *this;
+  Scores rows;
+  for (std::size_t frame = 0; frame + 1 < edges.size(); ++frame) {
+    for (const std::vector<double>& column : scores) rows.push_back(static_cast<float>(column[frame]));
+  }
+  MedianFilter filter({.classes = {.labels = std::vector<std::string>(scores.size()), .medians = medians},
+                       .frame = to_samples(edges[1] - edges[0]),
+                       .delays = std::vector<int>(scores.size())});
+  Scores result = filter.push(rows);
+  std::ranges::copy(filter.drain(), std::back_inserter(result));
+  return of(result, filter.layout());
+}
+
+Detections detect(std::span<const Track> tracks, std::span<const float> thresholds) {
+  Detections detections;
+  for (const Track& track : tracks) {
+    ClipEvents& events = detections.emplace_back();
+    for (std::size_t c = 0; c < thresholds.size(); ++c) events.push_back(track.detect(c, thresholds[c]));
+  }
+  return detections;
+}
+
+}  // namespace sed::metrics

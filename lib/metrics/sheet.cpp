@@ -1,0 +1,151 @@
+#include "metrics/sheet.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "common/fail.h"
+#include "common/files.h"
+
+namespace sed::metrics {
+namespace {
+
+constexpr std::size_t kMostColumns = 8192;
+
+std::string_view trimmed(std::string_view text) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  while (text.ends_with(' ')) text.remove_suffix(1);
+  return text;
+}
+
+bool is_line_end(char letter) { return letter == '\n' || letter == '\r'; }
+
+/// Splits text into rows of fields, unquoting them in place.
+class Splitter {
+ public:
+  explicit Splitter(std::string& text) : at_(text.data()), end_(text.data() + text.size()) {
+    if (text.starts_with("\xEF\xBB\xBF")) at_ += 3;
+    char* first = std::find_if(at_, end_, [](char letter) { return letter != ' ' && !is_line_end(letter); });
+    const std::string_view first_line(first, std::find_if(first, end_, is_line_end));
+    for (const char candidate : {',', ';', '\t'}) {
+      if (first_line.find(candidate) != std::string_view::npos) separator_ = candidate;
+    }
+  }
+
+  int line() const { return line_; }
+
+  /// The next row that is not blank, without its empty last fields. False at the end.
+  bool next_row(std::vector<std::string_view>& fields) {
+    for (fields.clear(); fields.empty() && at_ < end_;) {
+      line_ = next_line_++;
+      do fields.push_back(next_field());
+      while (at_ < end_ && *at_++ == separator_);
+      if (at_ < end_ && at_[-1] == '\r' && *at_ == '\n') ++at_;
+      while (!fields.empty() && fields.back().empty()) fields.pop_back();
+    }
+    return !fields.empty();
+  }
+
+ private:
+  bool ends_field(const char* position) const {
+    return position == end_ || *position == separator_ || is_line_end(*position);
+  }
+
+  /// Where the quotes that open this field close. Null if they do not enclose it, and so are part of its text.
+  char* closing_quote() const {
+    if (at_ == end_ || *at_ != '"') return nullptr;
+    for (char* quote = at_ + 1; (quote = std::find(quote, end_, '"')) != end_; quote += 2) {
+      if (ends_field(quote + 1)) return quote;
+      if (quote[1] != '"') break;
+    }
+    return nullptr;
+  }
+
+  std::string_view next_field() {
+    char* begin = at_;
+    if (char* close = closing_quote()) {
+      char* to = begin;
+      for (++at_; at_ < close; at_ += *at_ == '"' ? 2 : 1) {
+        next_line_ += static_cast<int>(*at_ == '\n');
+        *to++ = *at_;
+      }
+      at_ = close + 1;
+      return {begin, to};
+    }
+    while (!ends_field(at_)) ++at_;
+    return trimmed({begin, at_});
+  }
+
+  char* at_;
+  char* end_;
+  char separator_ = '\t';
+  int line_ = 0;
+  int next_line_ = 1;
+};
+
+}  // namespace
+
+Sheet::Sheet(const std::filesystem::path& path, std::vector<std::string> columns)
+    : path_(path), content_(MappedFile(path).bytes()), columns_(std::move(columns)) {
+  if (content_.find('\0') != std::string::npos) fail("{}: this is not UTF-8 text; save it as that.", path_);
+  Splitter splitter(content_);
+  std::vector<std::string_view> fields;
+  if (columns_.empty()) {
+    if (!splitter.next_row(fields)) fail("{}: the file is empty.", path_);
+    if (fields.size() > kMostColumns) fail("{}: there are more than {} columns.", path_, kMostColumns);
+    columns_.assign(fields.begin(), fields.end());
+  }
+  while (splitter.next_row(fields)) {
+    lines_.push_back(splitter.line());
+    if (fields.size() > columns_.size()) {
+      reject(rows() - 1, fmt::format("there are {} fields for {} columns", fields.size(), columns_.size()));
+    }
+    if (cells_.size() > 16 * content_.size()) reject(rows() - 1, "nearly all fields are missing");
+    fields.resize(columns_.size());
+    cells_.insert(cells_.end(), fields.begin(), fields.end());
+  }
+}
+
+std::optional<std::size_t> Sheet::find_column(std::string_view name) const {
+  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+  auto found = std::ranges::find(columns_, name);
+  if (found == columns_.end()) {
+    found = std::ranges::find_if(columns_, [&](auto& column) { return std::ranges::equal(column, name, {}, lower, lower); });
+  }
+  if (found == columns_.end()) return std::nullopt;
+  if (std::ranges::count(columns_, *found) > 1) fail("{}:1: there are two columns \"{}\".", path_, name);
+  return found - columns_.begin();
+}
+
+std::size_t Sheet::column(std::string_view name) const {
+  if (const auto found = find_column(name)) return *found;
+  fail("{}:1: there is no column \"{}\" among \"{}\".", path_, name, fmt::join(columns_, "\", \""));
+}
+
+double Sheet::number(std::size_t row, std::size_t column) const {
+  const std::string_view cell = trimmed(text(row, column));
+  double value = 0;
+  const auto [end, error] = std::from_chars(cell.begin(), cell.end(), value);
+  if (error != std::errc() || end != cell.end() || !std::isfinite(value)) {
+    reject(row, fmt::format("{} is \"{}\", not a number such as 1.25", columns_[column], cell));
+  }
+  return value;
+}
+
+std::vector<std::string> Sheet::list(std::size_t row, std::size_t column) const {
+  std::vector<std::string> items;
+  for (std::string_view rest = text(row, column); !rest.empty();) {
+    const std::size_t end = std::min(rest.find(','), rest.size());
+    if (const auto item = trimmed(rest.substr(0, end)); !item.empty()) items.emplace_back(item);
+    rest.remove_prefix(std::min(end + 1, rest.size()));
+  }
+  return items;
+}
+
+void Sheet::reject(std::size_t row, std::string_view complaint) const {
+  fail("{}:{}: {}.", path_, lines_[row], complaint);
+}
+
+}  // namespace sed::metrics

@@ -1,0 +1,112 @@
+#include "metrics/tuning.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "sed/names.h"
+
+namespace sed::metrics {
+namespace {
+
+// Smaller gains are within the noise of a few hundred clips.
+constexpr double kClearGain = 0.002;
+constexpr double kClearClassGain = 0.01;
+constexpr std::array kMedianFrames{1, 3, 5, 7, 11, 15, 21, 31, 45, 65, 95};
+
+}  // namespace
+
+std::vector<Track> weighted_mean(const std::vector<std::vector<Track>>& members, const std::vector<double>& weights) {
+  const double total = std::reduce(weights.begin(), weights.end());
+  std::vector<Track> mean = members.front();
+  for (std::size_t clip = 0; clip < mean.size(); ++clip) {
+    for (std::size_t c = 0; c < mean[clip].scores.size(); ++c) {
+      std::vector<double>& sum = mean[clip].scores[c];
+      std::ranges::fill(sum, 0);
+      for (std::size_t m = 0; m < members.size(); ++m) {
+        std::ranges::transform(sum, members[m][clip].scores[c], sum.begin(),
+                               [share = weights[m] / total](double a, double b) { return a + share * b; });
+      }
+    }
+  }
+  return mean;
+}
+
+std::vector<Track> filtered(const std::vector<Track>& tracks, const std::vector<Samples>& medians) {
+  std::vector<Track> result;
+  for (const Track& track : tracks) result.push_back(track.filtered(medians));
+  return result;
+}
+
+Tuner::Tuner(const Truth& truth, const std::vector<std::string>& model_labels, std::vector<Criteria> criteria)
+    : truth_(truth), criteria_(std::move(criteria)) {
+  for (const std::string& label : truth.labels) columns_.push_back(index_of("label", label, model_labels));
+}
+
+double Tuner::objective(const std::vector<Track>& filtered) const {
+  double sum = 0;
+  for (const Criteria& criteria : criteria_) {
+    std::vector<Curve> curves;
+    for (std::size_t c = 0; c < columns_.size(); ++c) curves.push_back(class_curve(truth_, filtered, c, columns_[c], criteria));
+    sum += psds(curves);
+  }
+  return sum / static_cast<double>(criteria_.size());
+}
+
+std::vector<double> Tuner::weights(const std::vector<std::vector<Track>>& members, std::vector<double> start,
+                                   const std::vector<Samples>& medians) const {
+  const auto judge = [&](const std::vector<double>& weights) { return objective(filtered(weighted_mean(members, weights), medians)); };
+  double best = judge(start);
+  for (int round = 0; round < 2 && members.size() > 1; ++round) {
+    for (std::size_t m = 0; m < members.size(); ++m) {
+      for (const double factor : {2.0, 0.5}) {
+        std::vector<double> trial = start;
+        trial[m] = std::min(trial[m] * factor, 1000.0);
+        if (const double result = judge(trial); result > best + kClearGain) std::tie(best, start) = std::pair(result, trial);
+      }
+    }
+  }
+  return start;
+}
+
+std::vector<Samples> Tuner::medians(const std::vector<Track>& tracks, std::vector<Samples> start,
+                                    const std::vector<Samples>& longest) const {
+  const auto framed = std::ranges::find_if(tracks, [](const Track& track) { return track.edges.size() > 1; });
+  if (framed == tracks.end()) return start;
+  std::vector<double> best(columns_.size(), -1);
+  for (const int frames : kMedianFrames) {
+    const Samples length = frames * to_samples(framed->edges[1]);
+    const std::vector<Track> trial = filtered(tracks, std::vector(start.size(), length));
+    for (std::size_t c = 0; c < columns_.size(); ++c) {
+      if (frames > 1 && length > longest[columns_[c]]) continue;
+      double result = 0;
+      for (const Criteria& criteria : criteria_) {
+        result += area(class_curve(truth_, trial, c, columns_[c], criteria)) / static_cast<double>(criteria_.size());
+      }
+      if (result > best[c] + kClearGain) std::tie(best[c], start[columns_[c]]) = std::pair(result, length);
+    }
+  }
+  return start;
+}
+
+std::vector<float> Tuner::thresholds(const std::vector<Track>& filtered, std::vector<float> start) const {
+  Detections detections(filtered.size(), ClipEvents(columns_.size()));
+  for (std::size_t c = 0; c < columns_.size(); ++c) {
+    const auto judge = [&](float threshold) {
+      for (std::size_t i = 0; i < filtered.size(); ++i) detections[i][c] = filtered[i].detect(columns_[c], threshold);
+      return count_intersections(truth_, detections, c).f1();
+    };
+    std::vector<std::pair<float, double>> trials{{start[columns_[c]], judge(start[columns_[c]])}};
+    for (int step = 2; step <= 18; ++step) {
+      const float threshold = static_cast<float>(step) / 20;
+      trials.emplace_back(threshold, judge(threshold));
+    }
+    const double best = std::ranges::max(trials, {}, [](const auto& trial) { return trial.second; }).second;
+    std::erase_if(trials, [&](const auto& trial) { return trial.second < best - kClearClassGain; });
+    float& own = start[columns_[c]];
+    own = std::ranges::min(trials, {}, [&](const auto& trial) { return std::abs(trial.first - own); }).first;
+  }
+  return start;
+}
+
+}  // namespace sed::metrics

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/table.h"
+#include "sed/model.h"
+
+namespace sed {
+
+/// Someone else's weights, which are downloaded and never shipped.
+struct Backbone {
+  std::string name;
+  std::string file;
+  std::string url;
+  std::string revision;
+  std::string sha256;
+};
+
+struct Member {
+  std::string name;
+  std::string architecture;
+  Table options;
+  /// Its share of the ensemble's mean.
+  double weight = 1;
+  /// The backbone that it runs frozen, if any.
+  std::string backbone;
+
+  std::string weights_file() const { return name + ".safetensors"; }
+};
+
+/// A model.toml. A recipe has the same keys, and more.
+struct Manifest {
+  static constexpr int kFormat = 1;
+  static constexpr const char* kFileName = "model.toml";
+
+  Classes classes;
+  /// The backbone that lists the labels, if model.toml does not.
+  std::string labels_from;
+  Samples hop = 0;
+  std::vector<Member> members;
+  std::vector<Backbone> backbones;
+
+  static Manifest load(const std::filesystem::path& folder);
+  /// `labels` stands in for a table that lists none.
+  static Manifest read(const Table& table, const std::vector<std::string>& labels = {});
+  void save(const std::filesystem::path& folder) const;
+
+  const Backbone& backbone(const std::string& name) const;
+};
+
+std::vector<Backbone> read_backbones(const Table& table);
+
+}  // namespace sed

@@ -1,0 +1,76 @@
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/cat.h>
+
+#include <algorithm>
+#include <list>
+
+#include "nets/building.h"
+
+namespace sed::nets {
+namespace {
+
+/// Branches settle their frames at different times, so each keeps those for which another is not yet ready.
+class Branches final : public Layer {
+ public:
+  explicit Branches(Combine combine) : combine_(combine) {}
+
+  Sequence& add_branch() { return branches_.emplace_back(); }
+
+  Frames forward(Frames input, Pass& pass) const override {
+    std::vector<Frames> outputs;
+    for (const Sequence& branch : branches_) outputs.push_back(branch.forward(input, pass));
+    const std::int64_t settled = pass.pending != nullptr ? align(outputs, pass) : 0;
+
+    // A gate that sums up a head's whole window has one frame, which stands for all.
+    const bool spreads = pass.pending == nullptr && combine_ == Combine::multiply;
+    std::int64_t length = outputs.front().values.size(1);
+    for (const Frames& output : outputs) length = spreads ? length : std::min(length, output.values.size(1));
+    std::vector<at::Tensor> parts;
+    for (const Frames& output : outputs) {
+      parts.push_back(output.values.size(1) > length ? output.values.slice(1, 0, length) : output.values);
+    }
+
+    if (combine_ == Combine::concatenate) return {at::cat(parts, 3), settled};
+    return {combine_ == Combine::add ? parts[0] + parts[1] : parts[0] * parts[1], settled};
+  }
+
+ private:
+  /// Puts each branch's waiting frames before its output. Returns how many frames are settled in all of them.
+  static std::int64_t align(std::vector<Frames>& outputs, Pass& pass) {
+    const std::size_t first_slot = pass.next_slot;
+    for (Frames& output : outputs) {
+      const at::Tensor& waiting = (*pass.pending)[pass.take_slot()];
+      if (waiting.defined()) output = {at::cat({waiting, output.values}, 1), waiting.size(1) + output.settled};
+    }
+    const std::int64_t settled = std::ranges::min(outputs, {}, &Frames::settled).settled;
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      const Frames& output = outputs[i];
+      (*pass.pending)[first_slot + i] =
+          output.settled > settled ? output.values.slice(1, settled, output.settled) : at::Tensor();
+    }
+    return settled;
+  }
+
+  Combine combine_;
+  std::list<Sequence> branches_;
+};
+
+}  // namespace
+
+void Builder::branches(Combine combine, const std::vector<Branch>& branches) {
+  auto layer = std::make_unique<Branches>(combine);
+  std::vector<Builder> ends;
+  for (const Branch& branch : branches) {
+    Builder& builder = ends.emplace_back(*this);
+    builder.sequence_ = &layer->add_branch();
+    builder.in_branch_ = true;
+    if (branch) branch(builder);
+  }
+  add(std::move(layer));
+  bands_ = ends.front().bands_;
+  stride_ = ends.front().stride_;
+  channels_ = ends.front().channels_;
+  for (std::size_t i = 1; combine == Combine::concatenate && i < ends.size(); ++i) channels_ += ends[i].channels_;
+}
+
+}  // namespace sed::nets

@@ -1,0 +1,117 @@
+#include <ATen/ops/cat.h>
+#include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/eye.h>
+#include <ATen/ops/gru.h>
+
+#include "common/fail.h"
+#include "nets/building.h"
+
+namespace sed::nets {
+namespace {
+
+/// The recurrence of one direction. Its input is already projected onto the three gates.
+class Direction {
+ public:
+  Direction(Weights& weights, const std::string& name, int size)
+      : weight_(weights.get(name + ".weight", {3L * size, size}, Start::uniform)),
+        bias_(weights.get(name + ".bias", {3L * size}, Start::uniform, size)) {
+    if (weights.use_kernels()) {
+      packed_.emplace(weight_.const_data_ptr<float>(), bias_.const_data_ptr<float>(), 3 * size, size);
+    }
+  }
+
+  const std::optional<kernels::PackedMatrix>& packed() const { return packed_; }
+
+  /// [batch][step][3 * size] to [batch][step][size]. LibTorch's GRU, which is cuDNN's on a GPU, insists on
+  /// projecting its input, so it gets the identity. cuDNN wants all four tensors in one piece of memory.
+  at::Tensor run_with_torch(const at::Tensor& projections) const {
+    const std::int64_t size = weight_.size(1);
+    const at::Tensor flat = at::cat({at::eye(3 * size, weight_.options()).flatten(), weight_.flatten(),
+                                     bias_.new_zeros({3 * size}), bias_});
+    const auto parts = flat.split_with_sizes({9 * size * size, 3 * size * size, 3 * size, 3 * size});
+    const at::Tensor start = weight_.new_zeros({1, projections.size(0), size});
+    const std::vector<at::Tensor> parameters{parts[0].view({3 * size, -1}), parts[1].view_as(weight_), parts[2], parts[3]};
+    return std::get<0>(at::gru(projections, start, parameters, true, 1, 0, flat.requires_grad(), false, true));
+  }
+
+ private:
+  at::Tensor weight_, bias_;
+  std::optional<kernels::PackedMatrix> packed_;
+};
+
+class BidirectionalGru final : public Layer {
+ public:
+  BidirectionalGru(Weights& weights, const std::string& name, int size, Samples stride, bool last)
+      : forward_(weights, name + ".forward", size),
+        backward_(weights, name + ".backward", size),
+        size_(size),
+        stride_(stride),
+        last_(last) {}
+
+  Frames forward(Frames input, Pass& pass) const override {
+    const at::Tensor& x = input.values;
+    const std::int64_t steps = x.size(1);
+    const std::int64_t skipped = last_ ? std::clamp<std::int64_t>(pass.wanted_from / stride_, 0, steps - 1) : 0;
+    if (last_) pass.skipped = skipped * stride_;
+    pass.multiply_adds += x.size(0) * (2 * steps - skipped) * 3 * size_ * size_;
+    if (forward_.packed()) return {run_with_kernel(x.contiguous(), skipped)};
+
+    const auto halves = x.squeeze(2).to(at::kFloat).chunk(2, 2);
+    const Samples horizon = pass.practice != nullptr ? pass.practice->horizon : 0;
+    const at::Tensor ahead = forward_.run_with_torch(halves[0]).slice(1, skipped);
+    const at::Tensor back = run_backward(halves[1].slice(1, skipped), units_covering(horizon, stride_));
+    return {at::cat({ahead, back}, 2).unsqueeze(2)};
+  }
+
+ private:
+  /// Starts afresh every `horizon` steps, counted from the end; 0: never.
+  at::Tensor run_backward(const at::Tensor& projections, std::int64_t horizon) const {
+    const std::int64_t steps = projections.size(1);
+    const std::int64_t piece = horizon > 0 ? std::min(horizon, steps) : steps;
+    const std::int64_t padded = units_covering(steps, piece) * piece;
+    const at::Tensor pieces =
+        at::constant_pad_nd(projections.flip(1), {0, 0, 0, padded - steps}).reshape({-1, piece, 3 * size_});
+    return backward_.run_with_torch(pieces).reshape({-1, padded, size_}).slice(1, 0, steps).flip(1);
+  }
+
+  at::Tensor run_with_kernel(const at::Tensor& x, std::int64_t skipped) const {
+    const std::int64_t batch = x.size(0);
+    const std::int64_t steps = x.size(1);
+    const std::int64_t wanted = steps - skipped;
+    at::Tensor y = at::empty({batch, wanted, 1, 2 * size_}, at::kFloat);
+    const auto* in = x.const_data_ptr<float>();
+    auto* out = y.mutable_data_ptr<float>();
+    const std::int64_t in_step = 6 * size_;
+    const std::int64_t out_step = 2 * size_;
+    kernels::run_gru({batch, steps, in, steps * in_step, in_step, skipped, out, wanted * out_step, out_step},
+                     *forward_.packed());
+    kernels::run_gru({batch, wanted, in + steps * in_step - 3 * size_, steps * in_step, -in_step, 0,
+                      out + wanted * out_step - size_, wanted * out_step, -out_step},
+                     *backward_.packed());
+    return y;
+  }
+
+  Direction forward_, backward_;
+  std::int64_t size_;
+  Samples stride_;
+  bool last_;
+};
+
+}  // namespace
+
+void Builder::bidirectional_gru(const std::string& name, int size, int layers, bool last) {
+  if (size % kernels::PackedMatrix::kPanel != 0) {
+    fail("A GRU's size must be a multiple of {}, not {}.", kernels::PackedMatrix::kPanel, size);
+  }
+  if (bands_ > 1) flatten();
+  for (int layer = 0; layer < layers; ++layer) {
+    const std::string prefix = fmt::format("{}.{}", name, layer);
+    linear(prefix + ".input", 6 * size);  // in the first layer this ends the trunk
+    start_head();
+    add(std::make_unique<BidirectionalGru>(*weights_, prefix, size, stride_, last && layer == layers - 1));
+    channels_ = 2 * size;
+  }
+}
+
+}  // namespace sed::nets

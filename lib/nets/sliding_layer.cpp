@@ -1,0 +1,110 @@
+#include "nets/sliding_layer.h"
+
+#include <ATen/ops/cat.h>
+#include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/empty.h>
+
+namespace sed::nets {
+namespace {
+
+int span_of(int kernel, int dilation) { return (kernel - 1) * dilation + 1; }
+
+/// Zeros before and after, for a kernel that covers `span`.
+std::pair<int, int> padding_of(Padding padding, int span, int stride) {
+  switch (padding) {
+    case Padding::centred:
+      return {span / 2, span / 2};
+    case Padding::causal:
+      return {span - stride, 0};
+    case Padding::tensorflow:
+      return {(span - stride) / 2, span - 1 - (span - stride) / 2};
+    case Padding::valid:
+      break;
+  }
+  return {0, 0};
+}
+
+std::pair<int, int> band_padding_of(const Slide& slide) {
+  const Padding padding = slide.padding == Padding::causal ? Padding::centred : slide.padding;
+  return padding_of(padding, slide.kernel.bands, slide.stride.bands);
+}
+
+}  // namespace
+
+SlidingLayer::SlidingLayer(const Slide& slide, int out_channels, bool use_kernels)
+    : slide_(slide), out_channels_(out_channels), use_kernels_(use_kernels) {
+  std::tie(frames_before_, frames_after_) =
+      padding_of(slide.padding, span_of(slide.kernel.frames, slide.dilation), slide.stride.frames);
+  const auto [before, after] = band_padding_of(slide);
+  torch_bands_ = use_kernels ? 0 : before;
+  bands_before_ = before - torch_bands_;
+  bands_after_ = after - torch_bands_;
+}
+
+int SlidingLayer::out_bands(const Slide& slide, int bands) {
+  const auto [before, after] = band_padding_of(slide);
+  return (before + bands + after - slide.kernel.bands + slide.stride.bands) / slide.stride.bands;
+}
+
+std::int64_t SlidingLayer::outputs_of(std::int64_t padded_frames) const {
+  const int span = span_of(slide_.kernel.frames, slide_.dilation);
+  return padded_frames < span ? 0 : (padded_frames - span) / slide_.stride.frames + 1;
+}
+
+/// `kept` (or the zeros before a stream), then `x` with its bands padded, then the zeros after the newest frame.
+at::Tensor SlidingLayer::pad(const at::Tensor& kept, const at::Tensor& x) const {
+  const std::int64_t before = kept.defined() ? kept.size(1) : frames_before_;
+  if (before + frames_after_ + bands_before_ + bands_after_ == 0) return use_kernels_ ? x.contiguous() : x;
+  if (!use_kernels_) {
+    const std::int64_t zeros = kept.defined() ? 0 : before;
+    const at::Tensor padded = at::constant_pad_nd(x, {0, 0, bands_before_, bands_after_, zeros, frames_after_});
+    return kept.defined() ? at::cat({kept, padded}, 1) : padded;
+  }
+
+  // The same in one pass, since on a hop's few frames LibTorch's calls would cost more than the convolution.
+  const at::Tensor source = x.contiguous();
+  const std::int64_t channels = x.size(3);
+  const std::int64_t bands = bands_before_ + x.size(2) + bands_after_;
+  const std::int64_t row = x.size(2) * channels;
+  at::Tensor padded = at::empty({x.size(0), before + x.size(1) + frames_after_, bands, channels}, at::kFloat);
+  auto* to = padded.mutable_data_ptr<float>();
+  const auto* from = source.const_data_ptr<float>();
+  for (std::int64_t item = 0; item < x.size(0); ++item) {
+    const std::int64_t count = before * bands * channels;
+    to = kept.defined() ? std::copy_n(kept.const_data_ptr<float>() + item * kept.stride(0), count, to)
+                        : std::fill_n(to, count, 0.0F);
+    for (std::int64_t frame = 0; frame < x.size(1); ++frame, from += row) {
+      to = std::fill_n(to, bands_before_ * channels, 0.0F);
+      to = std::copy_n(from, row, to);
+      to = std::fill_n(to, bands_after_ * channels, 0.0F);
+    }
+    to = std::fill_n(to, frames_after_ * bands * channels, 0.0F);
+  }
+  return padded;
+}
+
+Frames SlidingLayer::forward(Frames input, Pass& pass) const {
+  const bool remembers = pass.pending != nullptr && slide_.kernel.frames > 1;
+  at::Tensor none;
+  at::Tensor& kept = remembers ? (*pass.pending)[pass.take_slot()] : none;
+  const at::Tensor padded = pad(kept, input.values);
+
+  const std::int64_t settled_input = padded.size(1) - frames_after_ - (input.values.size(1) - input.settled);
+  Frames output{.settled = outputs_of(settled_input)};
+  if (remembers) kept = padded.slice(1, output.settled * slide_.stride.frames, settled_input);
+
+  const kernels::Geometry geometry{padded.size(0),       padded.size(1),      padded.size(2) + 2L * torch_bands_,
+                                   padded.size(3),       slide_.kernel.frames, slide_.kernel.bands,
+                                   slide_.stride.frames, slide_.stride.bands, slide_.dilation};
+  const std::int64_t frames = outputs_of(geometry.frames);
+  if (frames > 0 && !use_kernels_) {
+    output.values = slide_with_torch(padded, torch_bands_, pass);
+  } else {
+    output.values = at::empty({geometry.batch, frames, geometry.out_bands(), out_channels_}, padded.options());
+    if (frames > 0) slide_with_kernel(padded.const_data_ptr<float>(), geometry, output.values.mutable_data_ptr<float>());
+  }
+  pass.multiply_adds += output.values.numel() * multiply_adds_per_output();
+  return output;
+}
+
+}  // namespace sed::nets

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include "sed/samples.h"
+
+namespace sed::training {
+
+/// Mono, at kSampleRate.
+using Audio = std::vector<float>;
+
+bool is_audio_file(const std::filesystem::path& path);
+/// The audio files below a folder, in order, without hidden ones.
+std::vector<std::filesystem::path> audio_files_in(const std::filesystem::path& folder);
+
+/// Reads only the header. A file that cannot be read is an Error.
+Samples audio_length(const std::filesystem::path& path);
+/// At most `length` from `begin` on. Channels are averaged, those of opposite polarity turned over first.
+Audio read_audio(const std::filesystem::path& path, Samples begin = 0, Samples length = INT64_MAX / kSampleRate);
+void write_wav(const std::filesystem::path& path, std::span<const float> audio);
+
+Audio resample(std::span<const float> audio, double from_rate, double to_rate);
+
+}  // namespace sed::training

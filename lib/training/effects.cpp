@@ -1,0 +1,156 @@
+#include "training/effects.h"
+
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/fft_irfft.h>
+#include <ATen/ops/fft_rfft.h>
+#include <ATen/ops/from_blob.h>
+
+#include <algorithm>
+#include <array>
+#include <complex>
+#include <numbers>
+#include <numeric>
+
+namespace sed::training {
+namespace {
+
+constexpr double kTurn = 2 * std::numbers::pi;
+
+/// A peaking filter from the Audio EQ Cookbook.
+class Peak {
+ public:
+  Peak(double hz, double quality, double decibels) {
+    const double gain = from_decibels(decibels / 2);
+    const double alpha = std::sin(kTurn * hz / kSampleRate) / (2 * quality);
+    const double norm = 1 + alpha / gain;
+    b0_ = (1 + alpha * gain) / norm;
+    b1_ = -2 * std::cos(kTurn * hz / kSampleRate) / norm;
+    b2_ = (1 - alpha * gain) / norm;
+    a2_ = (1 - alpha / gain) / norm;
+  }
+
+  double operator()(double x) {
+    const double y = b0_ * x + first_;
+    first_ = (b1_ * x + second_) - b1_ * y;
+    second_ = b2_ * x - a2_ * y;
+    return y;
+  }
+
+ private:
+  double b0_, b1_, b2_, a2_;
+  double first_ = 0, second_ = 0;
+};
+
+float quantise_a_law(float sample) {
+  const float step = std::ldexp(1.0F, std::max(-11, std::ilogb(std::abs(sample) + 1e-9F) - 4));
+  return (std::floor(sample / step) + 0.5F) * step;
+}
+
+}  // namespace
+
+void amplify(std::span<float> audio, double gain) {
+  for (float& sample : audio) sample *= static_cast<float>(gain);
+}
+
+double rms(std::span<const float> audio) {
+  const double energy = std::transform_reduce(audio.begin(), audio.end(), audio.begin(), 0.0);
+  return std::sqrt(energy / static_cast<double>(audio.size() + 1)) + 1e-9;
+}
+
+double peak(std::span<const float> audio) {
+  return std::transform_reduce(audio.begin(), audio.end(), 1e-9F, [](float a, float b) { return std::max(a, b); },
+                               [](float x) { return std::abs(x); });
+}
+
+Audio play(std::span<const float> source, double start, double speed, Samples length) {
+  Audio played(length);
+  const std::int64_t size = std::ssize(source);
+  if (size < 8) return played;
+  const auto period = static_cast<double>(size - 3);
+  double position = std::fmod(start, period);
+  for (float& sample : played) {
+    const auto whole = static_cast<std::int64_t>(position);
+    const auto t = static_cast<float>(position - static_cast<double>(whole));
+    const float* p = source.data() + whole;  // Catmull-Rom between p[1] and p[2]
+    sample = p[1] + 0.5F * t * (p[2] - p[0] + t * (2 * p[0] - 5 * p[1] + 4 * p[2] - p[3] + t * (3 * (p[1] - p[2]) + p[3] - p[0])));
+    position += speed;
+    if (position >= period) position -= period;
+  }
+  return played;
+}
+
+void fade_edges(std::span<float> audio, Samples fade_in, Samples fade_out) {
+  const std::int64_t size = std::ssize(audio);
+  for (Samples i = 0; i < std::min(fade_in, size); ++i) audio[i] *= static_cast<float>(i) / static_cast<float>(fade_in);
+  for (Samples i = 0; i < std::min(fade_out, size); ++i) {
+    audio[size - 1 - i] *= static_cast<float>(i) / static_cast<float>(fade_out);
+  }
+}
+
+void colour(std::span<float> audio, double decibels, Random& random) {
+  const auto peak_between = [&](double low_hz, double high_hz) {
+    const double hz = random.log_uniform(low_hz, high_hz);
+    const double quality = random.log_uniform(0.4, 2.5);
+    return Peak(hz, quality, random.uniform(-decibels, decibels));
+  };
+  std::array peaks{peak_between(60, 400), peak_between(400, 2000), peak_between(2000, 7000)};
+  const double tilt = std::clamp(random.uniform(-decibels, decibels) / 15, -0.8, 0.9);
+  double previous = 0;
+  for (float& sample : audio) {
+    double value = sample - tilt * std::exchange(previous, sample) + 1e-20;  // the offset keeps denormals away
+    for (Peak& filter : peaks) value = filter(value);
+    sample = static_cast<float>(value);
+  }
+}
+
+void reverberate(Audio& audio, std::span<const float> response, double wetness) {
+  constexpr Samples kDirect = 40;
+  const auto strongest = std::ranges::max_element(response, {}, [](float x) { return std::abs(x); });
+  Audio tail(strongest, response.begin() + std::min(std::ssize(response), strongest - response.begin() + kSampleRate));
+  if (std::ssize(tail) <= kDirect) return;
+  amplify(std::span(tail).subspan(kDirect), wetness);
+
+  const double level = rms(audio);
+  const std::int64_t size = units_covering(std::ssize(audio) + std::ssize(tail), 1 << 15) << 15;
+  const auto spectrum = [&](Audio& x) { return at::fft_rfft(at::from_blob(x.data(), {std::ssize(x)}, at::kFloat), size); };
+  const at::Tensor wet = at::fft_irfft(spectrum(audio) * spectrum(tail), size).contiguous();
+  std::copy_n(wet.const_data_ptr<float>(), audio.size(), audio.begin());
+  amplify(audio, level / rms(audio));
+}
+
+void narrow_band(Audio& audio, bool a_law) {
+  constexpr int kNarrowRate = 8000;
+  const std::size_t size = audio.size();
+  Audio narrow = resample(audio, kSampleRate, kNarrowRate);
+  if (a_law) std::ranges::transform(narrow, narrow.begin(), quantise_a_law);
+  audio = resample(narrow, kNarrowRate, kSampleRate);
+  audio.resize(size);
+}
+
+Audio room_tone(Samples length, Random& random) {
+  Audio tone(length);
+  const double memory = 1 - random.log_uniform(0.01, 1);
+  std::minstd_rand white(random.bits());
+  double state = 0;
+  for (float& sample : tone) {
+    state = memory * state + static_cast<double>(white()) / std::minstd_rand::max() - 0.5;
+    sample = static_cast<float>(state);
+  }
+  if (!random.chance(0.4)) return tone;
+
+  amplify(tone, from_decibels(random.uniform(-80, 0)) / rms(tone));
+  const double mains = random.chance(0.5) ? 50 : 60;
+  const double fall = random.uniform(1, 3);
+  for (std::int64_t harmonic = 1 + random.below(6); harmonic > 0; --harmonic) {
+    const auto n = static_cast<double>(harmonic);
+    const std::complex turn = std::polar(1.0, kTurn * n * mains / kSampleRate);
+    std::complex phase = std::polar(std::pow(n, -fall), random.uniform(0, kTurn));
+    for (float& sample : tone) {
+      sample += static_cast<float>(phase.real());
+      phase *= turn;
+    }
+  }
+  return tone;
+}
+
+}  // namespace sed::training

@@ -1,0 +1,28 @@
+#pragma once
+
+// What happens to a sound between its source and the network.
+
+#include "training/audio_file.h"
+#include "training/random.h"
+
+namespace sed::training {
+
+inline double from_decibels(double decibels) { return std::pow(10, decibels / 20); }
+
+void amplify(std::span<float> audio, double gain);
+double rms(std::span<const float> audio);
+double peak(std::span<const float> audio);
+
+/// `length` samples of `source` from `start` on, `speed` times as fast and as high. Past its end it repeats.
+Audio play(std::span<const float> source, double start, double speed, Samples length);
+void fade_edges(std::span<float> audio, Samples fade_in, Samples fade_out);
+/// A random tilt and a few random peaks and dips of up to `decibels`.
+void colour(std::span<float> audio, double decibels, Random& random);
+/// Convolves with a room's impulse response, from its direct sound on. The level stays as it was.
+void reverberate(Audio& audio, std::span<const float> response, double wetness);
+/// Through 8 kHz, with A-law's coarse steps or without.
+void narrow_band(Audio& audio, bool a_law);
+/// Noise of a random colour, at times with mains hum.
+Audio room_tone(Samples length, Random& random);
+
+}  // namespace sed::training

@@ -1,0 +1,28 @@
+#pragma once
+
+// Runs models as users do, for scoring, tuning and describing them.
+
+#include "metrics/annotations.h"
+#include "model/manifest.h"
+#include "sed/ensemble.h"
+
+namespace sed::training {
+
+/// The unfiltered scores of each of the truth's clips, which lie in `folder`.
+std::vector<metrics::Track> score_clips(const std::shared_ptr<Engine>& engine, const Schedule& schedule,
+                                        const metrics::Truth& truth, const std::filesystem::path& folder);
+
+/// An engine that runs one member of a model, on the whole ensemble's frames.
+std::shared_ptr<Engine> open_member(const std::filesystem::path& model, const std::string& member, const std::string& device);
+
+/// Counted on a live stream whose window is full, heads and provisional frames included.
+double multiply_adds_per_second(const std::shared_ptr<Engine>& engine);
+
+/// For each class, the longest that its score waits for later audio: a hop, the look-ahead, half the median and
+/// half a spectrogram's window.
+std::vector<Samples> built_in_delays(const std::shared_ptr<Engine>& engine);
+
+/// Those of its backbone included. It needs no weights.
+std::int64_t count_parameters(const Member& member, int classes);
+
+}  // namespace sed::training

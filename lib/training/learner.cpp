@@ -1,0 +1,195 @@
+#include "training/learner.h"
+
+#include <ATen/Context.h>
+#include <ATen/core/grad_mode.h>
+
+#include "common/fail.h"
+#include "model/locate.h"
+#include "training/image_weights.h"
+#include "training/validation.h"
+
+namespace sed::training {
+namespace {
+
+constexpr int kMixedEpochSteps = 500;
+constexpr double kMeanTeacherMemory = 0.999;
+
+nets::Tensors section(const nets::Tensors& tensors, const std::string& prefix) {
+  nets::Tensors part;
+  for (const auto& [name, tensor] : tensors) {
+    if (name.starts_with(prefix)) part[name.substr(prefix.size())] = tensor;
+  }
+  return part;
+}
+
+void add_section(nets::Tensors& tensors, const std::string& prefix, const nets::Tensors& part) {
+  for (const auto& [name, tensor] : part) tensors[prefix + name] = tensor;
+}
+
+std::string kept_prefix(const Recipe& recipe, std::size_t member) {
+  return "kept/" + recipe.manifest.members[member].name + "/";
+}
+
+std::int64_t steps_of_a_pass(const Dataset& dataset, const BatchShape& shape) {
+  const bool by_weak = dataset.weak && shape.weak > 0;
+  const std::int64_t clips = (by_weak ? dataset.weak : dataset.strong)->size(shape.length);
+  return clips > 0 ? units_covering(clips, by_weak ? shape.weak : shape.strong) : kMixedEpochSteps;
+}
+
+double value_of(const at::Tensor& loss) { return loss.defined() ? loss.item<double>() : 0; }
+
+}  // namespace
+
+Learner::Learner(const Workshop& workshop, const Dataset& dataset, std::size_t member)
+    : workshop_(workshop),
+      dataset_(dataset),
+      member_(member),
+      course_(workshop.recipe().courses[member]),
+      name_(workshop.recipe().manifest.members[member].name),
+      saved_(workshop.load_checkpoint(member, saved_metadata_)) {
+  const Recipe& recipe = workshop.recipe();
+  epoch_steps_ = course_.epoch_steps > 0 ? course_.epoch_steps : steps_of_a_pass(dataset, recipe.batch);
+  steps_ = epoch_steps_ * course_.epochs;
+
+  const std::uint64_t seed = Random(recipe.seed, name_, 0).bits();
+  student_ = workshop.build(member, weights_.emplace(starting_weights(), seed, workshop.device()));
+  apprentice_weights_.emplace(section(saved_, "apprentice/"), seed + 1, workshop.device());
+  if (course_.regime == Regime::mean_teacher) {
+    const nets::Tensors start = saved_.empty() ? weights_->trained() : section(saved_, "teacher/");
+    teacher_ = workshop.build(member, teacher_weights_.emplace(start, seed, workshop.device()));
+  } else if (!course_.teacher.empty()) {
+    const std::size_t teacher = recipe.index_of_member(course_.teacher);
+    teacher_ = workshop.build_frozen(teacher, workshop.load_finished(teacher));
+  }
+
+  if (saved_.empty()) return;
+  const Table progress = Table::parse(saved_metadata_["progress"], "The checkpoint of " + name_);
+  step_ = progress.integer("step", {0, INT_MAX});
+  stale_epochs_ = progress.integer("stale_epochs", {0, INT_MAX});
+  best_objective_ = progress.number("best_objective", {-1, 2});
+  for (std::size_t m = 0; m < recipe.courses.size(); ++m) {
+    if (nets::Tensors kept = section(saved_, kept_prefix(recipe, m)); !kept.empty()) kept_[m] = std::move(kept);
+  }
+}
+
+nets::Tensors Learner::starting_weights() const {
+  if (!saved_.empty()) return section(saved_, "student/");
+  if (course_.start_from.empty()) return {};
+  nets::Weights blank({}, 0, at::kCPU);
+  workshop_.build(member_, blank);
+  const std::filesystem::path file = locate(workshop_.recipe().manifest.backbone(course_.start_from));
+  nets::Tensors start = adapt_image_weights(nets::load_tensors(file), blank.trained());
+  if (std::ranges::none_of(start, [&](const auto& entry) { return blank.trained().contains(entry.first); })) {
+    fail("The member {} cannot start from {}: they have no layer in common.", name_, course_.start_from);
+  }
+  return start;
+}
+
+void Learner::add_needs(Batches::Needs& needs) const {
+  for (const nets::Network* network : {student_.get(), teacher_.get()}) {
+    if (network == nullptr) continue;
+    for (const nets::Network::Path& path : network->paths()) needs.front_ends.insert(path.front_end);
+  }
+  needs.unlabelled |= course_.regime != Regime::supervised;
+  needs.perturbed |= course_.regime == Regime::uda;
+  needs.distillation |= course_.distillation > 0;
+}
+
+void Learner::prepare(const Batches& batches) {
+  if (course_.distillation > 0) {
+    apprentice_.emplace(*apprentice_weights_, *student_, batches.teacher(), *workshop_.recipe().distillation);
+  }
+  nets::Tensors all = weights_->trained();
+  add_section(all, "", apprentice_weights_->trained());
+  optimiser_.emplace(all, course_, section(saved_, "optimiser/"));
+  saved_.clear();
+}
+
+double Learner::rate() const {
+  const auto step = static_cast<double>(step_);
+  const auto steps = static_cast<double>(steps_);
+  const double cooling = course_.cool_down > 0 ? (steps - step) / (course_.cool_down * steps) : 1;
+  return course_.rate * std::min({1.0, (step + 1) / std::max(1, course_.warm_up), cooling});
+}
+
+Progress Learner::learn(const Batch& batch, const Batches& batches) {
+  Random random(workshop_.recipe().seed, name_, step_ + 1);
+  nets::Practice practice{at::globalContext().defaultGenerator(workshop_.device()).clone(),
+                          course_.bfloat16 ? at::kBFloat16 : at::kFloat};
+  practice.generator.set_current_seed(random.bits());
+  if (random.chance(course_.live)) practice.horizon = to_samples(random.log_uniform(0.1, 1.6));
+
+  const Lesson lesson{course_, *student_, teacher_.get(), apprentice_ ? &*apprentice_ : nullptr, practice, step_};
+  const Losses losses = lesson.losses(batch, random);
+  losses.total().backward();
+  optimiser_->apply(step_, rate());
+  ++step_;
+  if (teacher_weights_) update_mean_teacher();
+
+  Progress progress{.member = name_,
+                    .step = step_,
+                    .steps = steps_,
+                    .epoch = units_covering(step_, epoch_steps_),
+                    .labelled_loss = value_of(losses.strong) + value_of(losses.weak),
+                    .unlabelled_loss = value_of(losses.unlabelled),
+                    .distillation_loss = value_of(losses.distillation)};
+  if (step_ % epoch_steps_ == 0) progress.validation = end_epoch(batches);
+  return progress;
+}
+
+/// The teacher keeps its own batch statistics, as in the DCASE baseline.
+void Learner::update_mean_teacher() const {
+  const at::NoGradGuard no_gradients;
+  const double memory = std::min(kMeanTeacherMemory, 1 - 1 / static_cast<double>(step_ + 1));
+  for (const auto& [name, tensor] : teacher_weights_->trained()) {
+    if (tensor.requires_grad()) tensor.lerp_(weights_->trained().at(name), 1 - memory);
+  }
+}
+
+std::vector<std::size_t> Learner::products() const {
+  std::vector<std::size_t> members;
+  for (std::size_t m = 0; m < workshop_.recipe().courses.size(); ++m) {
+    if (workshop_.recipe().courses[m].from_member == name_) members.push_back(m);
+  }
+  members.push_back(member_);
+  return members;
+}
+
+const nets::Tensors& Learner::weights_for(std::size_t member) const {
+  return (workshop_.recipe().courses[member].from_mean_teacher ? teacher_weights_ : weights_)->trained();
+}
+
+Validation Learner::end_epoch(const Batches& batches) {
+  const Recipe& recipe = workshop_.recipe();
+  const Validation validation = validate(*workshop_.build_frozen(member_, weights_->trained()), recipe, dataset_, batches);
+  // A tie counts as progress while nothing has been learnt, or where nothing is held out.
+  const bool improved = validation.objective() > best_objective_ || best_objective_ == 0;
+  best_objective_ = std::max(best_objective_, validation.objective());
+  stale_epochs_ = improved ? 0 : stale_epochs_ + 1;
+
+  for (const std::size_t member : products()) {
+    const int epoch = recipe.courses[member].from_epoch;
+    if (epoch > 0 ? epoch != step_ / epoch_steps_ : !improved || course_.patience == 0) continue;
+    for (const auto& [name, tensor] : weights_for(member)) kept_[member][name] = tensor.detach().clone();
+  }
+  return validation;
+}
+
+void Learner::save_checkpoint() const {
+  nets::Tensors tensors;
+  add_section(tensors, "student/", weights_->trained());
+  add_section(tensors, "apprentice/", apprentice_weights_->trained());
+  add_section(tensors, "optimiser/", optimiser_->moments());
+  if (teacher_weights_) add_section(tensors, "teacher/", teacher_weights_->trained());
+  for (const auto& [member, kept] : kept_) add_section(tensors, kept_prefix(workshop_.recipe(), member), kept);
+  const auto progress = fmt::format("step = {}\nstale_epochs = {}\nbest_objective = {}", step_, stale_epochs_, best_objective_);
+  workshop_.save_checkpoint(member_, tensors, {{"progress", progress}});
+}
+
+void Learner::finish() const {
+  for (const std::size_t member : products()) {
+    workshop_.finish(member, kept_.contains(member) ? kept_.at(member) : weights_for(member));
+  }
+}
+
+}  // namespace sed::training

@@ -1,0 +1,154 @@
+#include "training/losses.h"
+
+#include <ATen/TensorOperators.h>
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/adaptive_avg_pool1d.h>
+#include <ATen/ops/avg_pool1d.h>
+#include <ATen/ops/binary_cross_entropy.h>
+#include <ATen/ops/binary_cross_entropy_with_logits.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/linear.h>
+#include <ATen/ops/mse_loss.h>
+
+#include "common/fail.h"
+#include "training/augment.h"
+
+namespace sed::training {
+namespace {
+
+constexpr Samples kPseudoLabelLength = Samples{3} * kSampleRate;
+
+struct Prediction {
+  at::Tensor frames;  // [clip][class][frame]
+  at::Tensor clips;   // [clip][class]
+  at::Tensor embedding;
+};
+
+Prediction predict(const nets::Network& network, const Spectrograms& spectrograms, const nets::Practice* practice) {
+  nets::Pass pass{.practice = practice, .wants_clip_scores = true};
+  const at::Tensor frames = forward(network, spectrograms, pass);
+  return {frames.transpose(1, 2), pass.clip_scores, pass.embedding};
+}
+
+Prediction target_of(const nets::Network& network, const Spectrograms& spectrograms, const nets::Practice* practice) {
+  const at::NoGradGuard no_gradients;
+  return predict(network, spectrograms, practice);
+}
+
+at::Tensor cross_entropy(const at::Tensor& scores, const at::Tensor& targets, const at::Tensor& known = {}) {
+  if (scores.isnan().any().item<bool>()) fail("Training has diverged; lower the rate.");
+  // Shrunk rather than clamped, so that a saturated score keeps its gradient.
+  return at::binary_cross_entropy(scores * (1 - 2e-6) + 1e-6, targets.clamp(0, 1), known);
+}
+
+at::Tensor tag_loss(const at::Tensor& scores, const Clips& clips) {
+  const at::Tensor tags = clips.labels.amax(2);
+  return cross_entropy(scores, tags, clips.known.amin(2).maximum(tags));
+}
+
+at::Tensor frame_loss(const at::Tensor& scores, const Clips& clips, Samples frame) {
+  const std::int64_t cells = frame / kLabelFrame;
+  const std::int64_t frames = std::min(scores.size(2), clips.labels.size(2) / cells);
+  const auto per_frame = [&](const at::Tensor& grid) { return at::avg_pool1d(grid, cells).slice(2, 0, frames); };
+  return cross_entropy(scores.slice(2, 0, frames), per_frame(clips.labels), per_frame(clips.known));
+}
+
+at::Tensor consistency_loss(const Prediction& student, const Prediction& target) {
+  return cross_entropy(student.frames, at::adaptive_avg_pool1d(target.frames, student.frames.size(2))) +
+         cross_entropy(student.clips, target.clips);
+}
+
+Spectrograms joined(const Spectrograms& first, const Spectrograms& second) {
+  if (first.empty() || second.empty()) return first.empty() ? second : first;
+  Spectrograms both;
+  for (const auto& [front_end, spectrogram] : first) both[front_end] = at::cat({spectrogram, second.at(front_end)});
+  return both;
+}
+
+at::Tensor unlabelled_loss(const Lesson& lesson, const Batch& batch, Random& random) {
+  const Spectrograms& clips = batch.unlabelled.spectrograms;
+  const auto student_on = [&](const Spectrograms& view) {
+    return predict(lesson.student, lesson.course.spec_augment ? mask(view, random) : view, &lesson.practice);
+  };
+  switch (lesson.course.regime) {
+    case Regime::mean_teacher:
+      return consistency_loss(student_on(clips), target_of(*lesson.teacher, clips, &lesson.practice));
+    case Regime::uda: {
+      const Prediction target = target_of(lesson.student, clips, &lesson.practice);
+      return consistency_loss(student_on(batch.perturbed), target);
+    }
+    case Regime::noisy_student:
+      return consistency_loss(student_on(clips), target_of(*lesson.teacher, clips, nullptr));
+    case Regime::pseudo_strong: {
+      const Samples length = batch.unlabelled.labels.size(2) * kLabelFrame;
+      const Samples piece = std::min(length, kPseudoLabelLength);
+      const Spectrograms pieces = crop(joined(batch.weak.spectrograms, clips), random.below(length - piece + 1), piece);
+      return cross_entropy(student_on(pieces).clips, target_of(*lesson.teacher, pieces, nullptr).clips);
+    }
+    case Regime::supervised:
+      break;
+  }
+  return {};
+}
+
+}  // namespace
+
+Apprentice::Apprentice(nets::Weights& weights, const nets::Network& student, const nets::Network& teacher,
+                       const Distillation& distillation) {
+  if (student.embedding_stride() == 0 || distillation.patch % student.embedding_stride() != 0) {
+    fail("Distillation needs an architecture with an embedding, and a patch that is a whole number of its frames.");
+  }
+  frames_per_patch_ = distillation.patch / student.embedding_stride();
+  using enum nets::Weights::Start;
+  const int width = teacher.embedding_channels();
+  embed_weight_ = weights.get("apprentice.embed.weight", {width, student.embedding_channels()}, uniform);
+  embed_bias_ = weights.get("apprentice.embed.bias", {width}, zeros);
+  score_weight_ = weights.get("apprentice.scores.weight", {distillation.classes, width}, uniform);
+  score_bias_ = weights.get("apprentice.scores.bias", {distillation.classes}, zeros);
+}
+
+at::Tensor Apprentice::loss(const at::Tensor& embedding, const Batch& batch) const {
+  constexpr double kRareClass = -6;  // the logit from which scores start
+  const at::Tensor& target = batch.teacher_embedding;
+  const at::ScalarType type = embedding.scalar_type();
+  const at::Tensor frames = embedding.slice(0, 0, target.size(0)).slice(1, 0, target.size(1) * frames_per_patch_);
+  const at::Tensor guess = at::linear(frames, embed_weight_.to(type), embed_bias_.to(type))
+                               .relu()
+                               .view({target.size(0), target.size(1), frames_per_patch_, -1})
+                               .mean(2, false, at::kFloat);
+  const at::Tensor logits = at::linear(guess, score_weight_, score_bias_) + kRareClass;
+  // The first term starts near 1. The second is a tenth of the sum over the classes, few of which sound at once.
+  return at::mse_loss(guess, target) / (target.var() + 1e-6) +
+         at::binary_cross_entropy_with_logits(logits, batch.teacher_scores) * (0.1 * static_cast<double>(logits.size(2)));
+}
+
+at::Tensor Losses::total() const {
+  at::Tensor sum;
+  for (const at::Tensor& term : {strong, weak, unlabelled, distillation}) {
+    if (term.defined()) sum = sum.defined() ? sum + term : term;
+  }
+  return sum;
+}
+
+Losses Lesson::losses(const Batch& batch, Random& random) const {
+  const bool mixing = random.chance(course.mixup);
+  const Clips strong = mixing ? mix_up(batch.strong, random) : batch.strong;
+  const Clips weak = mixing ? mix_up(batch.weak, random) : batch.weak;
+  const Spectrograms labelled = joined(strong.spectrograms, weak.spectrograms);
+  const Prediction own = predict(student, course.spec_augment ? mask(labelled, random) : labelled, &practice);
+
+  Losses losses;
+  if (strong.count > 0) {
+    losses.strong = student.clip_level() ? tag_loss(own.clips.slice(0, 0, strong.count), strong)
+                                         : frame_loss(own.frames.slice(0, 0, strong.count), strong, student.frame());
+  }
+  if (weak.count > 0) losses.weak = tag_loss(own.clips.slice(0, strong.count), weak);
+  if (apprentice != nullptr) losses.distillation = apprentice->loss(own.embedding, batch) * course.distillation;
+  if (course.regime != Regime::supervised) {
+    const double left = std::max(0.0, 1 - static_cast<double>(step + 1) / std::max(1, course.ramp_up));
+    losses.unlabelled = unlabelled_loss(*this, batch, random) * (course.consistency * std::exp(-5 * left * left));
+  }
+  return losses;
+}
+
+}  // namespace sed::training

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "training/batches.h"
+
+namespace sed::training {
+
+/// Predicts the distillation teacher's embedding and scores from a member's embedding. Only training has it.
+class Apprentice {
+ public:
+  Apprentice(nets::Weights& weights, const nets::Network& student, const nets::Network& teacher, const Distillation& distillation);
+
+  at::Tensor loss(const at::Tensor& embedding, const Batch& batch) const;
+
+ private:
+  std::int64_t frames_per_patch_;
+  at::Tensor embed_weight_, embed_bias_, score_weight_, score_bias_;
+};
+
+/// The terms of one step's loss, already weighted. Those that do not apply are undefined.
+struct Losses {
+  at::Tensor strong, weak, unlabelled, distillation;
+
+  at::Tensor total() const;
+};
+
+/// All that a step's loss depends on.
+struct Lesson {
+  const Course& course;
+  const nets::Network& student;
+  /// The mean teacher, or the finished member that teaches. Null in the other regimes.
+  const nets::Network* teacher;
+  const Apprentice* apprentice;
+  const nets::Practice& practice;
+  std::int64_t step;
+
+  Losses losses(const Batch& batch, Random& random) const;
+};
+
+}  // namespace sed::training

@@ -1,0 +1,50 @@
+sndfile_dep = dependency('sndfile', required: get_option('training'))
+soxr_dep = dependency('soxr', required: get_option('training'))
+if not (sndfile_dep.found() and soxr_dep.found())
+  training_dep = disabler()
+  subdir_done()
+endif
+
+training_tensor_code = static_library('training_tensor_code',
+  files(
+    'augment.cpp',
+    'batches.cpp',
+    'effects.cpp',
+    'evaluation.cpp',
+    'image_weights.cpp',
+    'learner.cpp',
+    'losses.cpp',
+    'optimiser.cpp',
+    'trainer.cpp',
+    'validation.cpp',
+    'workshop.cpp',
+  ),
+  cpp_args: '-fno-math-errno',
+  cpp_pch: '../pch/tensor_pch.h',
+  dependencies: [sedcore_inner_dep, torch_dep, hwy_dep],
+)
+
+training = static_library('sedtraining',
+  files(
+    '../metrics/annotations.cpp',
+    '../metrics/f1.cpp',
+    '../metrics/psds.cpp',
+    '../metrics/report.cpp',
+    '../metrics/sheet.cpp',
+    '../metrics/tuning.cpp',
+    'activity.cpp',
+    'audio_file.cpp',
+    'clip_library.cpp',
+    'dataset.cpp',
+    'mixer.cpp',
+    'recipe.cpp',
+    'recordings.cpp',
+  ),
+  cpp_args: '-fno-math-errno',
+  link_whole: training_tensor_code,
+  dependencies: [sedcore_inner_dep, sndfile_dep, soxr_dep],
+)
+training_dep = declare_dependency(
+  link_with: training,
+  dependencies: [sedcore_inner_dep, threads_dep, sndfile_dep, soxr_dep, torch_dep.partial_dependency(link_args: true, links: true)],
+)

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "common/table.h"
+#include "training/activity.h"
+#include "training/clip_library.h"
+#include "training/example.h"
+#include "training/random.h"
+
+namespace sed::training {
+
+/// A recipe's [mix] table.
+struct MixSettings {
+  struct Class {
+    ActivityRule rule;
+    /// A machine or a flow, which may be cut anywhere and may last for ever.
+    bool steady = false;
+    /// How often it is drawn, against the others.
+    double share = 1;
+  };
+  std::vector<Class> classes;
+  int most_targets = 4;
+  int most_others = 3;
+  Range<double> snr{0, 26};
+  /// Scales the random changes of speed and colour. 0 also leaves out rooms and poor microphones.
+  double variety = 1;
+
+  static MixSettings read(const Table& table, const std::vector<std::string>& labels);
+};
+
+/// Mixes soundscapes with timed labels from isolated clips.
+class Mixer final : public Source {
+ public:
+  Mixer(std::shared_ptr<const ClipLibrary> library, MixSettings settings);
+
+  Example example(std::uint64_t seed, std::int64_t index, Samples length) const override;
+  std::int64_t size(Samples /*length*/) const override { return 0; }
+
+ private:
+  std::shared_ptr<const ClipLibrary> library_;
+  MixSettings settings_;
+};
+
+}  // namespace sed::training

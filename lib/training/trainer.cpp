@@ -1,0 +1,169 @@
+#include "training/trainer.h"
+
+#include <ATen/Parallel.h>
+
+#include <chrono>
+#include <future>
+#include <list>
+
+#include "common/fail.h"
+#include "common/thread_limit.h"
+#include "engine/device.h"
+#include "model/locate.h"
+#include "training/learner.h"
+
+namespace sed::training {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr auto kCheckpointInterval = std::chrono::seconds(60);
+constexpr std::size_t kMostSideBySide = 4;  // each holds the activations of a whole batch
+
+/// Makes the next batches on threads of their own.
+class Prefetcher {
+ public:
+  Prefetcher(const Batches& batches, std::int64_t first_step) : batches_(batches), next_step_(first_step) {}
+
+  Batch next() {
+    const std::size_t depth = std::clamp(std::thread::hardware_concurrency(), 2U, 16U);
+    while (queue_.size() <= depth) queue_.push_back(std::async(std::launch::async, &Batches::at_step, &batches_, next_step_++));
+    Batch batch = queue_.front().get();
+    queue_.pop_front();
+    return batch;
+  }
+
+ private:
+  const Batches& batches_;
+  std::int64_t next_step_;
+  std::deque<std::future<Batch>> queue_;
+};
+
+/// One step for each learner that is at `step`: on a thread each if there are several, else on all of LibTorch's.
+std::vector<Progress> take_step(std::list<Learner>& learners, std::int64_t step, const Batch& batch, const Batches& batches) {
+  if (learners.size() == 1) return {learners.front().learn(batch, batches)};
+  const int threads = std::max(1, at::get_num_threads() / static_cast<int>(learners.size()));
+  std::vector<std::future<Progress>> running;
+  for (Learner& learner : learners) {
+    if (learner.next_step() != step) continue;
+    running.push_back(std::async(std::launch::async, [&] {
+      const ThreadLimit limit(threads);
+      return learner.learn(batch, batches);
+    }));
+  }
+  std::vector<Progress> reports;
+  for (auto& result : running) reports.push_back(result.get());
+  return reports;
+}
+
+/// Returns false if the job asked to stop.
+bool train_together(const Workshop& workshop, const Dataset& dataset, const std::vector<std::size_t>& members,
+                    const TrainingJob& job) {
+  std::list<Learner> learners;
+  Batches::Needs needs;
+  for (const std::size_t member : members) learners.emplace_back(workshop, dataset, member).add_needs(needs);
+  const Batches batches(workshop.recipe(), dataset, needs, workshop.device());
+  for (Learner& learner : learners) learner.prepare(batches);
+
+  std::int64_t step = std::ranges::min_element(learners, {}, &Learner::next_step)->next_step();
+  if (step > 0) job.on_note(fmt::format("Resuming at step {}.", step));
+  Prefetcher prefetcher(batches, step);
+  for (auto saved_at = Clock::now();; ++step) {
+    learners.remove_if([](const Learner& learner) {
+      if (learner.is_done()) learner.finish();
+      return learner.is_done();
+    });
+    if (learners.empty()) return true;
+
+    const auto asked_at = Clock::now();
+    const Batch batch = prefetcher.next();
+    const std::chrono::duration<double> waited = Clock::now() - asked_at;
+    if (std::ranges::count(learners, step, &Learner::next_step) == 0) continue;
+    bool going_on = true;
+    for (Progress& progress : take_step(learners, step, batch, batches)) {
+      progress.waited_seconds = waited.count();
+      going_on &= job.on_step(progress);
+    }
+    if (!going_on || Clock::now() - saved_at > kCheckpointInterval) {
+      for (const Learner& learner : learners) learner.save_checkpoint();
+      saved_at = Clock::now();
+    }
+    if (!going_on) return false;
+  }
+}
+
+/// The members that the job is to make, without those that come from another's run.
+std::vector<std::size_t> unfinished(const Workshop& workshop, const TrainingJob& job) {
+  const Recipe& recipe = workshop.recipe();
+  std::set<std::size_t> members;
+  for (std::size_t m = 0; m < recipe.courses.size(); ++m) {
+    if (!job.member.empty() && m != recipe.index_of_member(job.member)) continue;
+    const std::string& source = recipe.courses[m].from_member;
+    if (workshop.is_finished(m)) {
+      job.on_note(fmt::format("{} is finished already.", recipe.manifest.members[m].name));
+    } else {
+      members.insert(source.empty() ? m : recipe.index_of_member(source));
+    }
+  }
+  return {members.begin(), members.end()};
+}
+
+Dataset open_dataset(const Recipe& recipe, const std::vector<std::size_t>& members, const TrainingJob& job) {
+  if (job.data.empty()) fail("This recipe needs training data; give its folder with --data.");
+  Dataset dataset = Dataset::open(job.data, recipe.manifest.classes.labels, recipe.mix);
+  const bool strong = dataset.strong && recipe.batch.strong > 0;
+  if (!strong && !(dataset.weak && recipe.batch.weak > 0)) {
+    fail("\"{}\" holds no labelled clips of a kind that the recipe's batch takes.", job.data.native());
+  }
+  for (const std::size_t member : members) {
+    const Course& course = recipe.courses[member];
+    const std::string& name = recipe.manifest.members[member].name;
+    if (course.regime != Regime::supervised && !(dataset.unlabelled && recipe.batch.unlabelled > 0)) {
+      fail("The regime of {} needs unlabelled clips, in \"{}\" and in the batch.", name, job.data.native());
+    }
+    if (course.distillation > 0 && !strong) fail("The distillation of {} needs clips with timed labels.", name);
+  }
+  return dataset;
+}
+
+}  // namespace
+
+bool train(const Recipe& recipe, const TrainingJob& job) try {
+  const Workshop workshop(recipe, job.output, open_device(job.device));
+  std::vector<std::size_t> members = unfinished(workshop, job);
+  std::erase_if(members, [&](std::size_t member) {
+    const Course& course = recipe.courses[member];
+    if (!course.from_model.empty()) {
+      workshop.copy_from_model(member);
+      return true;
+    }
+    // Built now, so that a wrong option or a missing backbone shows before hours of training.
+    nets::Weights weights({}, Random(recipe.seed, recipe.manifest.members[member].name, 0).bits(), at::kCPU);
+    workshop.build(member, weights);
+    if (!course.start_from.empty()) locate(recipe.manifest.backbone(course.start_from));
+    const bool untrained = weights.trained().empty() || course.epochs == 0;
+    if (untrained) workshop.finish(member, weights.trained());
+    return untrained;
+  });
+
+  const Dataset dataset = members.empty() ? Dataset() : open_dataset(recipe, members, job);
+  while (!members.empty()) {
+    std::vector<std::size_t> ready;
+    for (const std::size_t member : members) {
+      const std::string& teacher = recipe.courses[member].teacher;
+      const bool waits = !teacher.empty() && !workshop.is_finished(recipe.index_of_member(teacher));
+      if (!waits && ready.size() < kMostSideBySide) ready.push_back(member);
+    }
+    if (ready.empty()) {
+      fail("{} learns from {}, which must be trained first.", recipe.manifest.members[members.front()].name,
+           recipe.courses[members.front()].teacher);
+    }
+    if (!train_together(workshop, dataset, ready, job)) return false;
+    std::erase_if(members, [&](std::size_t member) { return std::ranges::count(ready, member) > 0; });
+  }
+  return workshop.complete();
+} catch (const c10::Error& error) {
+  fail("Training failed: {}", error.what_without_backtrace());
+}
+
+}  // namespace sed::training

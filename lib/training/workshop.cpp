@@ -1,0 +1,98 @@
+#include "training/workshop.h"
+
+#include <fmt/ranges.h>
+
+#include "common/fail.h"
+#include "engine/loaded_model.h"
+
+namespace sed::training {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr const char* kIdentity = "network";
+
+}  // namespace
+
+Workshop::Workshop(const Recipe& recipe, fs::path folder, at::Device device)
+    : recipe_(recipe), folder_(std::move(folder)), device_(device) {
+  std::error_code error;
+  fs::create_directories(folder_, error);
+  if (error) fail("Cannot make the folder \"{}\": {}.", folder_.native(), error.message());
+}
+
+fs::path Workshop::weights_path(std::size_t member) const { return folder_ / recipe_.manifest.members[member].weights_file(); }
+
+fs::path Workshop::checkpoint_path(std::size_t member) const {
+  return folder_ / (recipe_.manifest.members[member].name + ".checkpoint");
+}
+
+std::string Workshop::identity(std::size_t member) const {
+  const Member& m = recipe_.manifest.members[member];
+  return fmt::format("{} {} for {}", m.architecture, m.options.str(), fmt::join(recipe_.manifest.classes.labels, "; "));
+}
+
+nets::Tensors Workshop::load(const fs::path& path, std::size_t member, Metadata& metadata) const {
+  nets::Tensors tensors = nets::load_tensors(path, &metadata);
+  if (metadata[kIdentity] != identity(member)) {
+    fail("\"{}\" was made for other labels, options or layers than this recipe's; move it away or choose another folder.",
+         path.native());
+  }
+  return tensors;
+}
+
+bool Workshop::is_finished(std::size_t member) const {
+  if (!fs::exists(weights_path(member))) return false;
+  load_finished(member);
+  return true;
+}
+
+nets::Tensors Workshop::load_finished(std::size_t member) const {
+  Metadata metadata;
+  return load(weights_path(member), member, metadata);
+}
+
+void Workshop::finish(std::size_t member, const nets::Tensors& tensors) const {
+  // Half precision is plenty for matrices. Statistics and biases, which may be tiny or huge, stay as they are.
+  nets::Tensors compact;
+  for (const auto& [name, tensor] : tensors) compact[name] = tensor.dim() > 1 ? tensor.detach().to(at::kHalf) : tensor;
+  nets::save_tensors(weights_path(member), compact, {{kIdentity, identity(member)}});
+  fs::remove(checkpoint_path(member));
+}
+
+void Workshop::copy_from_model(std::size_t member) const {
+  Metadata metadata;
+  const fs::path model = find_model(recipe_.courses[member].from_model);
+  finish(member, load(model / weights_path(member).filename(), member, metadata));
+}
+
+bool Workshop::complete() const {
+  for (std::size_t member = 0; member < recipe_.courses.size(); ++member) {
+    if (!is_finished(member)) return false;
+  }
+  // One that lists these members may have been tuned since.
+  const bool kept = fs::exists(folder_ / Manifest::kFileName) &&
+                    std::ranges::equal(Manifest::load(folder_).members, recipe_.manifest.members, {}, &Member::name, &Member::name);
+  if (!kept) recipe_.manifest.save(folder_);
+  return true;
+}
+
+nets::Tensors Workshop::load_checkpoint(std::size_t member, Metadata& metadata) const {
+  return fs::exists(checkpoint_path(member)) ? load(checkpoint_path(member), member, metadata) : nets::Tensors();
+}
+
+void Workshop::save_checkpoint(std::size_t member, const nets::Tensors& tensors, Metadata metadata) const {
+  metadata[kIdentity] = identity(member);
+  nets::save_tensors(checkpoint_path(member), tensors, metadata);
+}
+
+std::unique_ptr<nets::Network> Workshop::build(std::size_t member, nets::Weights& weights) const {
+  const Member& m = recipe_.manifest.members[member];
+  return std::make_unique<nets::Network>(m, classes(), weights, load_backbone(recipe_.manifest, m, {device_}).get());
+}
+
+std::unique_ptr<nets::Network> Workshop::build_frozen(std::size_t member, const nets::Tensors& tensors) const {
+  nets::Weights weights(tensors, "of " + recipe_.manifest.members[member].name, {device_});
+  return build(member, weights);
+}
+
+}  // namespace sed::training

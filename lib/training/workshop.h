@@ -1,0 +1,46 @@
+#pragma once
+
+#include "nets/network.h"
+#include "training/recipe.h"
+
+namespace sed::training {
+
+/// The folder in which a recipe's members are made. It becomes the model.
+class Workshop {
+ public:
+  Workshop(const Recipe& recipe, std::filesystem::path folder, at::Device device);
+
+  const Recipe& recipe() const { return recipe_; }
+  at::Device device() const { return device_; }
+  int classes() const { return static_cast<int>(recipe_.manifest.classes.labels.size()); }
+
+  bool is_finished(std::size_t member) const;
+  nets::Tensors load_finished(std::size_t member) const;
+  /// Stores a member's final weights, and removes its checkpoint.
+  void finish(std::size_t member, const nets::Tensors& tensors) const;
+  /// Finishes a member with the weights of the one of the same name in another model.
+  void copy_from_model(std::size_t member) const;
+  /// Writes model.toml once every member is finished, unless it is there already.
+  bool complete() const;
+
+  using Metadata = std::map<std::string, std::string>;
+  /// Empty if there is none.
+  nets::Tensors load_checkpoint(std::size_t member, Metadata& metadata) const;
+  void save_checkpoint(std::size_t member, const nets::Tensors& tensors, Metadata metadata) const;
+
+  std::unique_ptr<nets::Network> build(std::size_t member, nets::Weights& weights) const;
+  std::unique_ptr<nets::Network> build_frozen(std::size_t member, const nets::Tensors& tensors) const;
+
+ private:
+  std::filesystem::path weights_path(std::size_t member) const;
+  std::filesystem::path checkpoint_path(std::size_t member) const;
+  /// What a member's weights must agree on with the recipe.
+  std::string identity(std::size_t member) const;
+  nets::Tensors load(const std::filesystem::path& path, std::size_t member, Metadata& metadata) const;
+
+  const Recipe& recipe_;
+  std::filesystem::path folder_;
+  at::Device device_;
+};
+
+}  // namespace sed::training

@@ -1,0 +1,16 @@
+project('gst-sed', 'cpp', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['cpp_std=c++20', 'c_std=c11', 'warning_level=2', 'buildtype=release', 'optimization=2'],
+)
+
+fs = import('fs')
+cpp = meson.get_compiler('cpp')
+# Designated initialisers leave out the fields that keep their defaults.
+add_project_arguments('-Wno-missing-field-initializers', language: ['c', 'cpp'])
+
+models_dir = get_option('datadir') / 'gst-sed' / 'models'
+
+subdir('lib')
+subdir('tools')

@@ -1,0 +1,109 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "common/fail.h"
+#include "common/files.h"
+#include "sedlab/commands.h"
+#include "shared/status_line.h"
+#include "training/mixer.h"
+#include "training/recipe.h"
+
+namespace sed::tools {
+namespace fs = std::filesystem;
+namespace {
+
+using training::ClipLibrary;
+
+/// The scenes of one part of DESED, and the tables that could describe them.
+struct Part {
+  std::string timed = "filename\tonset\toffset\tevent_label\n";
+  std::string durations = "filename\tduration\n";
+  std::string tags = "filename\tevent_labels\n";
+  std::string names = "filename\n";
+
+  void add(const std::string& name, const training::Example& scene, const std::vector<std::string>& labels) {
+    std::vector<std::string> present;
+    for (std::size_t c = 0; c < labels.size(); ++c) {
+      for (const metrics::Span& span : scene.events[c]) {
+        timed += fmt::format("{}\t{:.3f}\t{:.3f}\t{}\n", name, span.onset, span.offset, labels[c]);
+      }
+      if (!scene.events[c].empty()) present.push_back(labels[c]);
+    }
+    if (present.empty()) timed += name + "\t\t\t\n";
+    durations += fmt::format("{}\t{}\n", name, to_seconds(std::ssize(scene.audio)));
+    tags += fmt::format("{}\t{}\n", name, fmt::join(present, ","));
+    names += name + "\n";
+  }
+};
+
+class Studio {
+ public:
+  explicit Studio(const MixCommand& command) : command_(command) {
+    if (!fs::is_directory(command.data)) fail("The data folder \"{}\" does not exist.", command.data);
+    if (fs::exists(command.output) && !fs::is_empty(command.output)) fail("The folder \"{}\" is not empty.", command.output);
+    const auto data_labels = [&] { return ClipLibrary::labels_in(command.data); };
+    if (command.recipe.empty()) {
+      Table table = Table::parse("", "--set");
+      for (const std::string& assignment : command.assignments) table.assign(assignment);
+      labels_ = data_labels();
+      settings_ = training::MixSettings::read(table.table("mix"), labels_);
+      table.reject_unread();
+    } else {
+      const auto recipe = training::Recipe::load(training::find_recipe(command.recipe), command.assignments, data_labels);
+      labels_ = recipe.manifest.classes.labels;
+      settings_ = recipe.mix;
+    }
+    const auto comma = std::ranges::find_if(labels_, [](const std::string& label) { return label.find(',') != std::string::npos; });
+    if (command.weak > 0 && comma != labels_.end()) fail("DESED's table of tags cannot hold the comma in \"{}\".", *comma);
+  }
+
+  Part mix(ClipLibrary::Split split, const std::string& prefix, int count, const fs::path& folder) {
+    auto& library = libraries_[split];
+    if (!library) library = std::make_shared<ClipLibrary>(command_.data, labels_, split);
+    const training::Mixer mixer(library, settings_);
+    const std::uint64_t seed = training::Random(command_.seed, "mix " + prefix, 0).bits();
+    Part part;
+    for (int made = 0, index = 0; made < count; ++index) {
+      const training::Example scene = mixer.example(seed, index, to_samples(command_.seconds));
+      // The tables cannot say "unsure", so such a scene is passed over, as long as there are others.
+      if (!std::ranges::all_of(scene.unsure, &metrics::Spans::empty) && index < 20 * (made + 1)) continue;
+      const std::string name = fmt::format("{}{:06}.wav", prefix, made++);
+      training::write_wav(folder / name, scene.audio);
+      part.add(name, scene, labels_);
+      status_.show(fmt::format("{} {} of {} {} scenes", progress_bar(1.0 * made / count), made, count, prefix));
+    }
+    return part;
+  }
+
+ private:
+  const MixCommand& command_;
+  std::vector<std::string> labels_;
+  training::MixSettings settings_;
+  std::map<ClipLibrary::Split, std::shared_ptr<const ClipLibrary>> libraries_;
+  StatusLine status_;
+};
+
+}  // namespace
+
+void MixCommand::run() const {
+  constexpr auto kTrain = ClipLibrary::Split::train;
+  Studio studio(*this);
+  const fs::path root = output;
+  const auto mix_synthetic = [&](ClipLibrary::Split split, const std::string& prefix, int count, const std::string& part) {
+    if (count == 0) return;
+    const fs::path set = fs::path(part) / ("synthetic21_" + part);
+    const Part made = studio.mix(split, prefix, count, root / "dcase_synth/audio" / set / "soundscapes");
+    replace_file(root / "dcase_synth/metadata" / set / "soundscapes.tsv", made.timed);
+    replace_file(root / "dcase_synth/metadata" / set / "durations.tsv", made.durations);
+  };
+  mix_synthetic(ClipLibrary::Split::held_out, "held_out", held_out, "validation");
+  mix_synthetic(kTrain, "strong", strong, "train");
+  if (weak > 0) replace_file(root / "metadata/train/weak.tsv", studio.mix(kTrain, "weak", weak, root / "audio/train/weak").tags);
+  if (unlabelled > 0) {
+    const Part made = studio.mix(kTrain, "unlabelled", unlabelled, root / "audio/train/unlabel_in_domain");
+    replace_file(root / "metadata/train/unlabel_in_domain.tsv", made.names);
+  }
+}
+
+}  // namespace sed::tools

@@ -1,0 +1,32 @@
+#include <fmt/core.h>
+
+#include "sed/error.h"
+#include "sedlab/commands.h"
+#include "sedlab/subject.h"
+#include "shared/download.h"
+#include "training/recipe.h"
+
+namespace sed::tools {
+
+std::filesystem::path find_model_or_recipe(const std::string& name) {
+  if (name.ends_with(".toml")) return name;
+  try {
+    return find_model(name) / Manifest::kFileName;
+  } catch (const Error& no_model) {
+    try {
+      return training::find_recipe(name);
+    } catch (const Error& no_recipe) {
+      throw Error(fmt::format("{} {}", no_model.what(), no_recipe.what()));
+    }
+  }
+}
+
+void PullCommand::run() const {
+  catch_interrupts();
+  for (const std::string& name : names) {
+    pull_backbones(find_model_or_recipe(name), interrupted);
+    fmt::print("{} has all that it needs.\n", name);
+  }
+}
+
+}  // namespace sed::tools

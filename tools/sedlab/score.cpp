@@ -1,0 +1,126 @@
+#include <array>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "common/fail.h"
+#include "common/files.h"
+#include "metrics/report.h"
+#include "metrics/tuning.h"
+#include "sed/names.h"
+#include "sedlab/commands.h"
+#include "training/evaluation.h"
+
+namespace sed::tools {
+namespace fs = std::filesystem;
+namespace {
+
+using metrics::Figures;
+using metrics::Report;
+using metrics::Truth;
+
+struct Figure {
+  const char* key;
+  const char* title;
+  std::optional<double> Figures::*value;
+};
+constexpr std::array<Figure, 5> kFigures{{{"psds1", "PSDS-1", &Figures::psds1},
+                                          {"psds2", "PSDS-2", &Figures::psds2},
+                                          {"intersection_f1", "Intersection F1", &Figures::intersection_f1},
+                                          {"collar_f1", "Collar F1", &Figures::collar_f1},
+                                          {"segment_f1", "Segment F1", &Figures::segment_f1}}};
+
+Report of_tracks(const Truth& truth, const std::vector<metrics::Track>& tracks, const std::vector<float>& thresholds) {
+  Report report(truth);
+  report.add_psds(truth, tracks);
+  report.add_f1(truth, metrics::detect(tracks, thresholds));
+  return report;
+}
+
+Report of_scores(const Truth& truth, const fs::path& folder) {
+  std::vector<metrics::Track> tracks;
+  for (const Truth::Clip& clip : truth.clips) {
+    const fs::path nested = folder / (metrics::clip_id(clip.file_name) + ".tsv");
+    tracks.push_back(metrics::Track::read(fs::exists(nested) ? nested : folder / nested.filename(), truth.labels));
+  }
+  return of_tracks(truth, tracks, std::vector(truth.labels.size(), 0.5F));
+}
+
+Report of_detections(const Truth& truth, const fs::path& path) {
+  Report report(truth);
+  if (!fs::is_directory(path)) {
+    report.add_f1(truth, metrics::read_detections(path, truth));
+    return report;
+  }
+  std::vector<metrics::Detections> thresholds;
+  for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(path), {})) {
+    const bool table = file.extension() == ".tsv" || file.extension() == ".csv";
+    if (table && !file.filename().native().starts_with('.')) thresholds.push_back(metrics::read_detections(file, truth));
+  }
+  if (thresholds.empty()) fail("There is no .tsv or .csv file in \"{}\".", path.native());
+  report.add_psds(truth, thresholds);
+  return report;
+}
+
+Report of_model(const Truth& truth, const LabelledSet& set, const std::string& member) {
+  const auto engine = member.empty() ? Engine::open(set.model, set.device)
+                                     : training::open_member(find_model(set.model), member, set.device);
+  const Classes& classes = engine->model().classes;
+  std::vector<std::size_t> columns;
+  std::vector<float> thresholds;
+  for (const std::string& label : truth.labels) {
+    thresholds.push_back(classes.thresholds[columns.emplace_back(index_of("label", label, classes.labels))]);
+  }
+  const Schedule schedule = set.live ? Schedule() : Schedule::for_files(engine->model());
+  auto tracks = metrics::filtered(training::score_clips(engine, schedule, truth, set.audio), classes.medians);
+  for (metrics::Track& track : tracks) {
+    auto all = std::exchange(track.scores, {});
+    for (const std::size_t column : columns) track.scores.push_back(std::move(all[column]));
+  }
+  return of_tracks(truth, tracks, thresholds);
+}
+
+void print_json(const Report& report, const std::vector<std::string>& labels) {
+  const auto to_json = [](const Figures& figures) {
+    nlohmann::ordered_json json;
+    for (const Figure& figure : kFigures) {
+      json[figure.key] = nullptr;
+      if (const auto& value = figures.*figure.value) json[figure.key] = *value;
+    }
+    return json;
+  };
+  auto json = to_json(report.overall);
+  for (std::size_t c = 0; c < labels.size(); ++c) json["classes"][labels[c]] = to_json(report.classes[c]);
+  fmt::print("{}\n", json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
+}
+
+void print_table(const Report& report, const std::vector<std::string>& labels) {
+  const std::size_t width = std::max<std::size_t>(7, std::ranges::max(labels, {}, &std::string::size).size());
+  const auto print_row = [&](const std::string& name, const Figures* figures) {
+    fmt::print("{:<{}}", name, width);
+    for (const Figure& figure : kFigures) {
+      if (!(report.overall.*figure.value)) continue;
+      const std::string cell = figures != nullptr ? fmt::format("{:.4f}", *(figures->*figure.value)) : figure.title;
+      fmt::print("  {:>{}}", cell, std::string_view(figure.title).size());
+    }
+    fmt::print("\n");
+  };
+  print_row("", nullptr);
+  for (std::size_t c = 0; c < labels.size(); ++c) print_row(labels[c], &report.classes[c]);
+  print_row("Overall", &report.overall);
+}
+
+}  // namespace
+
+void ScoreCommand::run() const {
+  if (scores.empty() && detections.empty() && set.model.empty()) fail("Give --scores, --detections or --model.");
+  const Truth truth = Truth::read(set.truth, set.durations);
+  const Report report = !scores.empty()       ? of_scores(truth, scores)
+                        : !detections.empty() ? of_detections(truth, detections)
+                                              : of_model(truth, set, member);
+  json ? print_json(report, truth.labels) : print_table(report, truth.labels);
+  if (plot.empty()) return;
+  if (!report.overall.psds1) fail("A PSD-ROC needs scores, or detections at several thresholds.");
+  replace_file(plot, metrics::plot_psd_roc(report, truth.labels));
+}
+
+}  // namespace sed::tools
