@@ -13,4 +13,9 @@ add_project_arguments('-Wno-missing-field-initializers', language: ['c', 'cpp'])
 models_dir = get_option('datadir') / 'gst-sed' / 'models'
 
 subdir('lib')
+subdir('gst')
 subdir('tools')
+
+alias_target('generated', tflite_header)
+alias_target('detector', [gst_sed, cuda_module])
+alias_target('product', [gst_sed, plugin, sedlab, cuda_module])

@@ -73,6 +73,8 @@ sedcore = library('sedcore',
     'engine/detector.cpp',
     'engine/ensemble.cpp',
     'events/event_tracker.cpp',
+    'events/event_writer.cpp',
+    'events/formats.cpp',
     'events/median_filter.cpp',
     'features/filter_bank.cpp',
     'features/mel_spectrogram.cpp',
@@ -112,9 +114,10 @@ import('pkgconfig').generate(name: 'sedcore', description: 'Streaming sound even
                              libraries: ['-L${libdir}', '-lsedcore'])
 
 torch_cuda = cpp.find_library('torch_cuda', dirs: torch_dirs, required: get_option('cuda'))
+cuda_module = []
 if torch_cuda.found()
   # It uses no symbol of torch_cuda, whose kernels register themselves when it is loaded.
-  shared_module('sedcuda', 'engine/cuda_module.cpp',
+  cuda_module = shared_module('sedcuda', 'engine/cuda_module.cpp',
     dependencies: [torch_dep, torch_cuda],
     override_options: 'b_asneeded=false',
     install: true,

@@ -3,11 +3,12 @@ cli_dep = dependency('CLI11', required: tools_wanted, disabler: true)
 curl_dep = dependency('libcurl', version: '>= 7.85', required: tools_wanted, disabler: true)
 
 tools_dep = declare_dependency(
-  link_with: static_library('tools', files('shared/download.cpp', 'shared/status_line.cpp'),
+  link_with: static_library('tools', files('shared/download.cpp', 'shared/interrupts.cpp', 'shared/status_line.cpp'),
                             dependencies: [sedcore_inner_dep, curl_dep]),
   include_directories: '.',
   dependencies: [sedcore_inner_dep, cli_dep, json_dep],
 )
 tools_rpath = '$ORIGIN/..' / get_option('libdir') + ':' + torch_rpath
 
+subdir('gst-sed')
 subdir('sedlab')

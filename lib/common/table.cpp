@@ -55,6 +55,12 @@ struct Table::View {
     return table->contains(key) ? table->get(key) : inherited;
   }
 
+  /// Where a key stands, or else where it is missing.
+  std::string place(std::string_view key) const {
+    if (table != nullptr && table->contains(key)) return place(table->get(key));
+    return under && under->find(key) != nullptr ? under->place(key) : place(table);
+  }
+
   std::string place(const toml::node* node) const {
     const auto line = node != nullptr ? node->source().begin.line : 0;
     return line > 0 ? fmt::format("{}:{}", document->origin, line) : document->origin;
@@ -93,8 +99,7 @@ Table Table::parse(std::string_view toml, const std::string& origin) {
 }
 
 void Table::reject(std::string_view key, std::string_view complaint) const {
-  const toml::node* node = view_->find(key);
-  fail("{}: \"{}\" {}.", view_->place(node != nullptr ? node : view_->table), key, complaint);
+  fail("{}: \"{}\" {}.", view_->place(key), key, complaint);
 }
 
 bool Table::has(std::string_view key) const { return view_->find(key) != nullptr; }
@@ -142,7 +147,7 @@ std::size_t Table::choice(std::string_view key, const std::vector<std::string>& 
   try {
     return index_of(key, value, choices);
   } catch (const Error& error) {
-    fail("{}: {}", view_->place(view_->find(key)), error.what());
+    fail("{}: {}", view_->place(key), error.what());
   }
 }
 
@@ -216,6 +221,14 @@ void Table::assign(std::string_view assignment) {
   } catch (const toml::parse_error&) {
     node->as_table()->insert_or_assign(path, value);  // a string needs no quotes on a command line
   }
+}
+
+void Table::set_text(std::string_view key, const std::string& text) { view_->table->insert_or_assign(key, text); }
+
+void Table::set_texts(std::string_view key, const std::vector<std::string>& texts) {
+  toml::array list;
+  list.insert(list.end(), texts.begin(), texts.end());
+  view_->table->insert_or_assign(key, std::move(list));
 }
 
 void Table::reject_unread() const {

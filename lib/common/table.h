@@ -43,6 +43,8 @@ class Table {
 
   /// Applies `path.to.key=value`. In a list of tables, a step of the path is the `name` of one.
   void assign(std::string_view assignment);
+  void set_text(std::string_view key, const std::string& text);
+  void set_texts(std::string_view key, const std::vector<std::string>& texts);
 
   /// Throws for the first key, at any depth, that nothing has read: it is misspelt.
   void reject_unread() const;

@@ -20,6 +20,11 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+/// Undoes the apostrophe that keeps a spreadsheet from running a field as a formula.
+std::string_view without_guard(std::string_view field) {
+  return field.starts_with('\'') && field.find_first_of("=+-@") == 1 ? field.substr(1) : field;
+}
+
 bool is_line_end(char letter) { return letter == '\n' || letter == '\r'; }
 
 /// Splits text into rows of fields, unquoting them in place.
@@ -40,7 +45,7 @@ class Splitter {
   bool next_row(std::vector<std::string_view>& fields) {
     for (fields.clear(); fields.empty() && at_ < end_;) {
       line_ = next_line_++;
-      do fields.push_back(next_field());
+      do fields.push_back(without_guard(next_field()));
       while (at_ < end_ && *at_++ == separator_);
       if (at_ < end_ && at_[-1] == '\r' && *at_ == '\n') ++at_;
       while (!fields.empty() && fields.back().empty()) fields.pop_back();

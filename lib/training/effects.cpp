@@ -110,10 +110,15 @@ void reverberate(Audio& audio, std::span<const float> response, double wetness) 
   if (std::ssize(tail) <= kDirect) return;
   amplify(std::span(tail).subspan(kDirect), wetness);
 
+  // Overlap-save: LibTorch plans every transform afresh, which for one long one costs more than running it.
+  constexpr Samples kBlock = 1 << 15;
+  const Samples step = kBlock - std::ssize(tail);
   const double level = rms(audio);
-  const std::int64_t size = units_covering(std::ssize(audio) + std::ssize(tail), 1 << 15) << 15;
-  const auto spectrum = [&](Audio& x) { return at::fft_rfft(at::from_blob(x.data(), {std::ssize(x)}, at::kFloat), size); };
-  const at::Tensor wet = at::fft_irfft(spectrum(audio) * spectrum(tail), size).contiguous();
+  Audio padded(units_covering(std::ssize(audio), step) * step + tail.size());
+  std::ranges::copy(audio, padded.begin() + std::ssize(tail));
+  const auto tensor = [](Audio& x) { return at::from_blob(x.data(), {std::ssize(x)}, at::kFloat); };
+  const at::Tensor spectra = at::fft_rfft(tensor(padded).unfold(0, kBlock, step)) * at::fft_rfft(tensor(tail), kBlock);
+  const at::Tensor wet = at::fft_irfft(spectra, kBlock).slice(1, -step).contiguous();
   std::copy_n(wet.const_data_ptr<float>(), audio.size(), audio.begin());
   amplify(audio, level / rms(audio));
 }

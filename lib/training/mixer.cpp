@@ -26,15 +26,15 @@ class Scene {
 
   Example mix() {
     // Some scenes are like a recording of one thing in a quiet room.
-    const bool sparse = random_.chance(0.2);
-    const std::int64_t targets = sparse ? random_.below(2) : random_.below(settings_.most_targets + 1);
-    const std::int64_t others = sparse ? 1 - targets + random_.below(2) : random_.below(settings_.most_others + 1);
+    const bool sparse = random_.chance(0.3);
+    const std::int64_t targets = random_.below(sparse ? 2 : settings_.most_targets + 1);
+    const std::int64_t others = sparse ? 2 * (1 - targets) + random_.below(2) : random_.below(settings_.most_others + 1);
     for (std::int64_t i = 0; i < targets; ++i) add_target();
     for (std::int64_t i = 0; i < others && !library_.others.empty(); ++i) {
       add_sound(draw(library_.others), {.steady = random_.chance(0.25)}, 0.25);
     }
-    if (varied(0.35) && !library_.rooms.empty()) {
-      reverberate(example_.audio, *library_.audio(draw(library_.rooms)), random_.uniform(0.2, 1));
+    if (varied(0.4) && !library_.rooms.empty()) {
+      reverberate(example_.audio, *library_.audio(draw(library_.rooms)), random_.uniform(0.2, 1.3));
     }
     if (!sparse || !varied(0.25)) add_background(sparse ? from_decibels(random_.uniform(-45, -5)) : 1);
     record();
@@ -58,7 +58,7 @@ class Scene {
     }
     const std::size_t c = std::discrete_distribution<std::size_t>(shares.begin(), shares.end())(random_.engine());
     // The fewer recordings a class has, the further each is bent.
-    const double spread = 0.12 + 0.5 / std::sqrt(library_.targets[c].size());
+    const double spread = settings_.classes[c].bend.value_or(0.12 + 0.5 / std::sqrt(library_.targets[c].size()));
     add_sound(draw(library_.targets[c]), settings_.classes[c], spread);
   }
 
@@ -172,7 +172,8 @@ MixSettings MixSettings::read(const Table& table, const std::vector<std::string>
     settings.classes.push_back({.rule = {own.number("range", {1, 100}, steady ? 20 : 30),
                                          own.number("gap", {0, 10}, steady ? 0.5 : 0.15)},
                                 .steady = steady,
-                                .share = own.number("share", {0.01, 100}, 1)});
+                                .share = own.number("share", {0.01, 100}, 1),
+                                .bend = own.has("bend") ? std::optional(own.number("bend", {0, 1})) : std::nullopt});
   }
   return settings;
 }

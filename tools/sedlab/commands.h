@@ -6,10 +6,6 @@
 
 namespace sed::tools {
 
-/// Makes Ctrl-C and SIGTERM set a flag instead of ending the process. A second one still ends it.
-void catch_interrupts();
-bool interrupted();
-
 struct MixCommand {
   std::string data, output, recipe;
   std::vector<std::string> assignments;

@@ -1,7 +1,6 @@
 // sedlab: mixes scenes, and trains, tunes, scores, fetches and describes models.
 
 #include <CLI/CLI.hpp>
-#include <csignal>
 
 #include "config.h"
 #include "sed/error.h"
@@ -9,8 +8,6 @@
 
 namespace sed::tools {
 namespace {
-
-volatile std::sig_atomic_t interrupt_flag = 0;
 
 template <typename Command>
 std::pair<CLI::App*, Command*> add_command(CLI::App& app, const char* name, const char* summary, const char* examples) {
@@ -111,15 +108,6 @@ void add_info(CLI::App& parent) {
 }
 
 }  // namespace
-
-void catch_interrupts() {
-  struct sigaction action {};
-  action.sa_handler = [](int /*signal*/) { interrupt_flag = 1; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-}
-
-bool interrupted() { return interrupt_flag != 0; }
 
 }  // namespace sed::tools
 

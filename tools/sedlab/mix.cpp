@@ -4,6 +4,7 @@
 
 #include "common/fail.h"
 #include "common/files.h"
+#include "events/formats.h"
 #include "sedlab/commands.h"
 #include "shared/status_line.h"
 #include "training/mixer.h"
@@ -26,13 +27,13 @@ struct Part {
     std::vector<std::string> present;
     for (std::size_t c = 0; c < labels.size(); ++c) {
       for (const metrics::Span& span : scene.events[c]) {
-        timed += fmt::format("{}\t{:.3f}\t{:.3f}\t{}\n", name, span.onset, span.offset, labels[c]);
+        timed += fmt::format("{}\t{:.3f}\t{:.3f}\t{}\n", name, span.onset, span.offset, table_field(labels[c]));
       }
       if (!scene.events[c].empty()) present.push_back(labels[c]);
     }
     if (present.empty()) timed += name + "\t\t\t\n";
     durations += fmt::format("{}\t{}\n", name, to_seconds(std::ssize(scene.audio)));
-    tags += fmt::format("{}\t{}\n", name, fmt::join(present, ","));
+    tags += fmt::format("{}\t{}\n", name, table_field(fmt::format("{}", fmt::join(present, ","))));
     names += name + "\n";
   }
 };

@@ -22,9 +22,8 @@ std::filesystem::path find_model_or_recipe(const std::string& name) {
 }
 
 void PullCommand::run() const {
-  catch_interrupts();
   for (const std::string& name : names) {
-    pull_backbones(find_model_or_recipe(name), interrupted);
+    pull_backbones(find_model_or_recipe(name));
     fmt::print("{} has all that it needs.\n", name);
   }
 }

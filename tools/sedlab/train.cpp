@@ -5,6 +5,7 @@
 #include "common/fail.h"
 #include "model/locate.h"
 #include "sedlab/commands.h"
+#include "shared/interrupts.h"
 #include "shared/status_line.h"
 #include "training/dataset.h"
 #include "training/trainer.h"
@@ -80,14 +81,14 @@ void TrainCommand::run() const try {
     return training::Dataset::labels_in(data);
   });
   Display display;
-  catch_interrupts();
+  const Interrupts interrupts;
   const auto on_step = [&](const training::Progress& progress) {
     display.add(progress);
-    return !interrupted();
+    return !Interrupts::arrived();
   };
   const auto on_note = [&](const std::string& note) { display.status.note(note); };
   const bool whole = training::train(loaded, {data, output, member, device, on_step, on_note});
-  if (!whole && interrupted()) fail("Stopped at a checkpoint. The same command resumes from it.");
+  if (!whole && Interrupts::arrived()) fail("Stopped at a checkpoint. The same command resumes from it.");
   on_note(whole ? fmt::format("The model is in \"{}\".", output) : "Other members are still to be trained.");
 } catch (const MissingBackbone& error) {
   fail("{}; get it with: sedlab pull \"{}\"", error.what(), training::find_recipe(recipe).native());

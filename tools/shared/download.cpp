@@ -8,6 +8,7 @@
 #include "common/files.h"
 #include "config.h"
 #include "model/locate.h"
+#include "shared/interrupts.h"
 #include "shared/status_line.h"
 
 namespace sed::tools {
@@ -18,7 +19,6 @@ constexpr curl_off_t kLargestDownload = curl_off_t{4} << 30;
 constexpr long kPatienceSeconds = 60;
 
 struct Transfer {
-  const std::function<bool()>& cancelled;
   AtomicFile file;
   StatusLine status = {};
   std::exception_ptr error = {};
@@ -41,7 +41,7 @@ int on_progress(void* context, curl_off_t total, curl_off_t done, curl_off_t /*t
     transfer.status.show(fmt::format("{} {} of {} MB", progress_bar(static_cast<double>(done) / static_cast<double>(total)),
                                      done / 1'000'000, total / 1'000'000));
   }
-  return static_cast<int>(transfer.cancelled() || done > kLargestDownload);
+  return static_cast<int>(Interrupts::arrived() || done > kLargestDownload);
 }
 
 std::string address_of(const Backbone& backbone) {
@@ -56,9 +56,10 @@ std::string address_of(const Backbone& backbone) {
   return url;
 }
 
-void download(const Backbone& backbone, const std::function<bool()>& cancelled) {
+void download(const Backbone& backbone) {
   const std::string url = address_of(backbone);
-  Transfer transfer{cancelled, AtomicFile(cache_path(backbone))};
+  const Interrupts interrupts;  // so that Ctrl-C leaves no part behind
+  Transfer transfer{AtomicFile(cache_path(backbone))};
   transfer.status.note(fmt::format("Downloading {} from {}", backbone.file, backbone.url.substr(0, backbone.url.find('/', 8))));
 
   const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl(curl_easy_init(), curl_easy_cleanup);
@@ -92,9 +93,9 @@ void download(const Backbone& backbone, const std::function<bool()>& cancelled) 
 
 }  // namespace
 
-void pull_backbones(const std::filesystem::path& toml_file, const std::function<bool()>& cancelled) {
+void pull_backbones(const std::filesystem::path& toml_file) {
   for (const Backbone& backbone : read_backbones(Table::load(toml_file))) {
-    if (!find_backbone(backbone)) download(backbone, cancelled);
+    if (!find_backbone(backbone)) download(backbone);
   }
 }
 

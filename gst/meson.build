@@ -1,0 +1,36 @@
+gst_deps = []
+foreach name : ['gstreamer-1.0', 'gstreamer-base-1.0', 'gstreamer-audio-1.0']
+  gst_deps += dependency(name, version: '>= 1.22', required: get_option('gstreamer'), disabler: true, include_type: 'system')
+endforeach
+
+# gst-sed links the elements too, so that it runs wherever it is installed.
+elements = static_library('elements',
+  files(
+    'announcer.cpp',
+    'backlog.cpp',
+    'element.cpp',
+    'elements.cpp',
+    'eventsink.cpp',
+    'filter.cpp',
+    'medianfilter.cpp',
+    'melspec.cpp',
+    'messages.cpp',
+    'overload.cpp',
+    'sedbin.cpp',
+    'sedensemble.cpp',
+    'sink_settings.cpp',
+    'stream.cpp',
+  ),
+  dependencies: [sedcore_dep, gst_deps],
+  gnu_symbol_visibility: 'hidden',
+)
+elements_dep = declare_dependency(link_with: elements, include_directories: '.', dependencies: [sedcore_dep, gst_deps, threads_dep])
+
+plugin = shared_module('gstsed', 'plugin.cpp',
+  include_directories: private_include,
+  dependencies: elements_dep,
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  install_dir: get_option('libdir') / 'gstreamer-1.0',
+  install_rpath: '$ORIGIN/..',
+)

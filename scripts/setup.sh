@@ -1,0 +1,117 @@
+# shellcheck shell=bash
+# What ./dev needs before it can run anything. Expects $root and $build.
+
+torch_version=${SED_TORCH_VERSION:-2.11.0}
+
+product_packages=(
+  g++ meson ninja-build ccache pkg-config python3-pip flatbuffers-compiler
+  libcli11-dev libcurl4-openssl-dev libflatbuffers-dev libfmt-dev libhwy-dev libminizip-dev libpng-dev
+  libsndfile1-dev libsoxr-dev libtomlplusplus-dev nettle-dev nlohmann-json3-dev
+  libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev gstreamer1.0-tools gstreamer1.0-alsa gstreamer1.0-libav
+  gstreamer1.0-plugins-base gstreamer1.0-plugins-good alsa-utils sound-theme-freedesktop ca-certificates
+)
+test_packages=(
+  libgtest-dev libgmock-dev libbenchmark-dev libgstrtspserver-1.0-dev pulseaudio pulseaudio-utils
+  python3-venv python3-gi gir1.2-gstreamer-1.0 mosquitto mosquitto-clients
+)
+lint_packages=(clang-format clang-tidy)
+
+say() { echo "dev: $*" >&2; }
+die() {
+  say "$@"
+  exit 1
+}
+
+install_packages() {
+  command -v dpkg-query >/dev/null || return 0 # on other systems, Meson names what is missing
+  local installed missing=() package sudo=()
+  installed=$(dpkg-query --show --showformat='${Package} ${db:Status-Status}\n' "$@" 2>/dev/null || true)
+  for package; do
+    [[ $'\n'$installed == *$'\n'"$package installed"* ]] || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  say "installing ${missing[*]}"
+  [ "$(id -u)" = 0 ] || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq &&
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" ||
+    die "these packages are missing, and could not be installed: ${missing[*]}"
+}
+
+has_nvidia_driver() { [ -e /proc/driver/nvidia/version ] || [ -e /dev/nvidiactl ]; }
+
+torch_folder() { echo "$root/.deps/torch-$torch_version$(has_nvidia_driver && echo -cuda)"; }
+
+# Without a GPU, LibTorch needs only two small CUDA libraries, to be loadable at all.
+install_torch() {
+  local folder wanted=("torch==$torch_version")
+  folder=$(torch_folder)
+  [ ! -d "$folder" ] || return 0
+  say "downloading LibTorch $torch_version"
+  has_nvidia_driver || wanted+=(--no-deps 'nvidia-cuda-cupti==13.0.*' 'nvidia-cuda-runtime==13.0.*')
+  rm -rf "$folder.part"
+  python3 -m pip install --quiet --no-compile --target "$folder.part" "${wanted[@]}" ||
+    die "pip could not download torch==$torch_version."
+  mv "$folder.part" "$folder"
+}
+
+configure() {
+  local group=$1 extras=disabled
+  shift
+  [ "$group" = product ] || extras=enabled
+  if [ ! -e "$build/build.ninja" ]; then
+    say "configuring"
+    quietly meson setup "$build" "$root" "-Dlibtorch=$(torch_folder)/torch" --libdir=lib -Dgstreamer=enabled \
+      -Dtraining=enabled "-Dtests=$extras" "-Dexamples=$extras" "$@"
+  elif [ $extras = enabled ] && [ ! -d "$build/tests" ]; then
+    quietly meson setup --reconfigure "$build" "$root" -Dtests=enabled -Dexamples=enabled
+  fi
+}
+
+quietly() {
+  local log
+  log=$("$@" 2>&1) || die "$1 failed:"$'\n'"$log"
+}
+
+compile() {
+  [[ $(ninja -C "$build" -n "$1" 2>&1) != *"no work to do"* ]] || return 0
+  say "building"
+  local run=quietly
+  [ ! -t 2 ] || run="command"
+  $run ninja -C "$build" -j "$(nproc)" "$1"
+  gst-inspect-1.0 --exists filesrc # brings the registry up to date
+}
+
+# prepare GROUP TARGET [MESON OPTIONS]. Several at once take turns, and leave standard input and output alone.
+prepare() {
+  local group=$1 target=$2 packages=("${product_packages[@]}")
+  shift 2
+  [ "$group" = product ] || packages+=("${test_packages[@]}")
+  [ "$group" != lint ] || packages+=("${lint_packages[@]}")
+  export PATH=$build/tools/gst-sed:$build/tools/sedlab:$PATH
+  export GST_PLUGIN_PATH=$build/gst${GST_PLUGIN_PATH:+:$GST_PLUGIN_PATH}
+  export GST_REGISTRY=${GST_REGISTRY:-$build/registry.bin}
+  export PKG_CONFIG_PATH=$build/meson-uninstalled${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
+  export LD_LIBRARY_PATH=$build/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+  export SED_MODEL_PATH=${SED_MODEL_PATH:+$SED_MODEL_PATH:}$root/models
+  export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+  mkdir -p "$root/.deps"
+  {
+    flock 9
+    install_packages "${packages[@]}"
+    install_torch
+    configure "$group" "$@"
+    compile "$target"
+  } 9>"$root/.deps/lock" </dev/null >&2
+}
+
+# Puts a virtual environment with scripts/requirements-NAME.txt first on the PATH.
+use_python_tools() {
+  local venv=$root/.deps/python-$1 requirements=$root/scripts/requirements-$1.txt
+  if ! cmp -s "$requirements" "$venv/requirements.txt"; then
+    say "installing the Python tools for $1"
+    python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet --requirement "$requirements" >&2
+    cp "$requirements" "$venv/requirements.txt"
+  fi
+  export PATH=$venv/bin:$PATH
+}

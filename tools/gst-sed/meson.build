@@ -1,0 +1,17 @@
+gst_sed = executable('gst-sed',
+  files(
+    'addresses.cpp',
+    'console.cpp',
+    'job.cpp',
+    'main.cpp',
+    'microphones.cpp',
+    'options.cpp',
+    'plot.cpp',
+    'score_file.cpp',
+    'score_tap.cpp',
+    'sources.cpp',
+  ),
+  dependencies: [tools_dep, elements_dep, dependency('libpng', required: get_option('gstreamer'), disabler: true)],
+  install: true,
+  install_rpath: tools_rpath,
+)
