@@ -15,6 +15,14 @@ models_dir = get_option('datadir') / 'gst-sed' / 'models'
 subdir('lib')
 subdir('gst')
 subdir('tools')
+if get_option('examples').allowed()
+  subdir('examples')
+endif
+if get_option('tests').allowed()
+  subdir('tests')
+endif
+
+install_subdir('models', install_dir: fs.parent(models_dir))
 
 alias_target('generated', tflite_header)
 alias_target('detector', [gst_sed, cuda_module])

@@ -46,7 +46,9 @@ bool Announcer::is_live() {
 void Announcer::start_output() {
   if (!writer_ || std::exchange(output_started_, true)) return;
   gint64 duration = 0;
-  const auto is_recording = [&] { return !is_live() && gst_pad_peer_query_duration(pad_, GST_FORMAT_TIME, &duration) != 0 && duration >= 0; };
+  const auto is_recording = [&] {
+    return !is_live() && gst_pad_peer_query_duration(pad_, GST_FORMAT_TIME, &duration) != 0 && duration >= 0;
+  };
   writer_->start(settings_.append == Append::automatic ? !is_recording() : settings_.append == Append::yes);
 }
 
@@ -55,8 +57,10 @@ void Announcer::take(GstBuffer* buffer) {
   const MappedFloats mapped(buffer);
   const std::span<const float> rows = mapped.values();
   format_.check(rows);
-  // After a stall the old stream's last moments come out when the new one begins. Its events are closed already.
-  if (rows.empty() || (state_ == kNoInput && GST_BUFFER_FLAG_IS_SET(buffer, kTailFlag))) return;
+  // After a stall the old stream's last moments come out when the new one begins. Its events are closed
+  // already.
+  const bool stale = state_ == kNoInput && next_position_ > 0 && GST_BUFFER_FLAG_IS_SET(buffer, kTailFlag);
+  if (rows.empty() || stale) return;
   start_output();
   heard_at_ = Clock::now();
   time_ = GST_BUFFER_PTS_IS_VALID(buffer) ? buffer->pts : shifted(time_, next_position_ - position_);
@@ -77,7 +81,9 @@ void Announcer::end_stream(Reason reason) {
 void Announcer::check_for_stall() {
   const std::chrono::nanoseconds silence = Clock::now() - heard_at_;
   const GstClockTimeDiff overdue = silence.count() - to_time(format_.interval);
-  if (settings_.stall_timeout == 0 || overdue < 0 || static_cast<GstClockTime>(overdue) < settings_.stall_timeout) return;
+  if (settings_.stall_timeout == 0 || overdue < 0 ||
+      static_cast<GstClockTime>(overdue) < settings_.stall_timeout)
+    return;
   start_output();
   latest_scores_.clear();
   if (tracker_) announce(tracker_->close(Reason::stalled));
@@ -97,9 +103,11 @@ void Announcer::announce(const std::vector<Event>& events) {
   next_id_ = tracker_->next_id();
   for (const Event& event : events) {
     if (!event.offset) starts_.emplace(event.id, moment_at(event.onset));
-    EventMessage message{event, format_.layout.classes.labels[event.class_index], settings_.stream_name, starts_.at(event.id)};
+    EventMessage message{event, format_.layout.classes.labels[event.class_index], settings_.stream_name,
+                         starts_.at(event.id)};
     if (event.offset) {
-      message.end.emplace(std::max(message.start.timestamp, shifted(time_, *event.offset - position_)), segment_);
+      message.end.emplace(std::max(message.start.timestamp, shifted(time_, *event.offset - position_)),
+                          segment_);
       starts_.erase(event.id);
     }
     publish(message.structure());
@@ -115,7 +123,9 @@ void Announcer::report_status(const std::string& state, GstClockTime running_tim
   reported_at_ = running_time;
   Report report = Report::ask(pad_);
   if (state == kNoInput) report.level = Report().level;
-  publish(StatusMessage{settings_.stream_name, state, running_time, report, format_.layout.classes.labels, latest_scores_}.structure());
+  publish(StatusMessage{settings_.stream_name, state, running_time, report, format_.layout.classes.labels,
+                        latest_scores_}
+              .structure());
   if (state == kNoInput) throw_write_error();
 }
 
@@ -124,7 +134,8 @@ void Announcer::publish(Owned<GstStructure> structure) {
   try {
     const auto event = writer_ ? read_event(structure.get()) : std::nullopt;
     if (event) writer_->write(*event);
-    if (writer_ && !event && (is_live() || settings_.status_interval > 0)) writer_->write(*read_status(structure.get()));
+    if (writer_ && !event && (is_live() || settings_.status_interval > 0))
+      writer_->write(*read_status(structure.get()));
   } catch (const Error&) {
     write_error_ = std::current_exception();
     writer_.reset();

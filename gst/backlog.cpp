@@ -13,7 +13,8 @@ GstClockTime duration_of(const Backlog::Item& item) {
 
 bool Backlog::wait_for_room(GstClockTime limit, Deadline deadline) {
   std::unique_lock lock(mutex_);
-  return taken_.wait_until(lock, deadline, [&] { return queued_ == 0 || queued_ < limit || flow_ != GST_FLOW_OK; });
+  return taken_.wait_until(lock, deadline,
+                           [&] { return queued_ == 0 || queued_ < limit || flow_ != GST_FLOW_OK; });
 }
 
 GstFlowReturn Backlog::add(Item item) {
@@ -38,7 +39,8 @@ std::vector<Backlog::Item> Backlog::take() {
   in_hand_ = 0;
   added_.wait(lock, [&] { return !items_.empty() || flow_ == GST_FLOW_FLUSHING; });
   std::vector<Item> taken;
-  while (flow_ != GST_FLOW_FLUSHING && !items_.empty() && (taken.empty() || (is_buffer(taken.back()) && is_buffer(items_.front())))) {
+  while (flow_ != GST_FLOW_FLUSHING && !items_.empty() &&
+         (taken.empty() || (is_buffer(taken.back()) && is_buffer(items_.front())))) {
     in_hand_ += duration_of(items_.front());
     taken.push_back(std::move(items_.front()));
     items_.pop_front();

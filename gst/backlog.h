@@ -10,7 +10,8 @@
 
 namespace sed::gst {
 
-/// The spectrogram buffers and the events that wait between sedensemble's input and the thread that scores them.
+/// The spectrogram buffers and the events that wait between sedensemble's input and the thread that scores
+/// them.
 class Backlog {
  public:
   using Item = std::variant<Owned<GstBuffer>, Owned<GstEvent>>;

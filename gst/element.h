@@ -27,7 +27,8 @@ Result guarded(GstElement* element, Result on_failure, Action action) {
   }
 }
 
-void add_pad_template(GstElementClass* element_class, const char* name, GstPadDirection direction, const char* caps);
+void add_pad_template(GstElementClass* element_class, const char* name, GstPadDirection direction,
+                      const char* caps);
 
 /// `Impl` has a constructor from GstElement*, the members of Configurable, `init_class(ParentClass*)`, and
 /// `change_state(transition, parent)`, which calls `parent()` once.
@@ -64,11 +65,13 @@ class ElementType {
     object_class->set_property = [](GObject* object, guint id, const GValue* value, GParamSpec* /*spec*/) {
       of(object).set_property(id - 1, value);
     };
-    for (guint id = 1; GParamSpec* spec : Impl::describe_properties()) g_object_class_install_property(object_class, id++, spec);
+    for (guint id = 1; GParamSpec * spec : Impl::describe_properties())
+      g_object_class_install_property(object_class, id++, spec);
 
     GST_ELEMENT_CLASS(klass)->change_state = [](GstElement* element, GstStateChange transition) {
       const auto parent = [=] { return GST_ELEMENT_CLASS(parent_class_)->change_state(element, transition); };
-      return guarded(element, GST_STATE_CHANGE_FAILURE, [&] { return of(element).change_state(transition, parent); });
+      return guarded(element, GST_STATE_CHANGE_FAILURE,
+                     [&] { return of(element).change_state(transition, parent); });
     };
     Impl::init_class(static_cast<ParentClass*>(klass));
   }

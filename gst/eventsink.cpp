@@ -1,11 +1,13 @@
 /**
  * SECTION:element-eventsink
  *
- * Turns scores into events, and posts them on the bus as element messages. Every onset gets exactly one offset.
+ * Turns scores into events, and posts them on the bus as element messages. Every onset gets exactly one
+ * offset.
  *
  * - `sed-onset`: `id`, `label`, `class-index`, `score`, `stream-name`, and the sound's start as `timestamp`,
  *   `stream-time`, `running-time` and, when live, `utc-time`.
- * - `sed-offset`: the same with the peak `score`, and `duration`, `end-stream-time`, `end-running-time`, `reason`.
+ * - `sed-offset`: the same with the peak `score`, and `duration`, `end-stream-time`, `end-running-time`,
+ * `reason`.
  * - `sed-status`: `stream-name`, `state`, `running-time`, `level`, `lag`, `skipped`, `labels`, `scores`.
  *
  * |[
@@ -42,10 +44,13 @@ class EventSink final : public Configurable<SinkSettings> {
   static void init_class(GstBaseSinkClass* sink_class) {
     GstElementClass* element_class = GST_ELEMENT_CLASS(sink_class);
     gst_element_class_set_static_metadata(element_class, "Sound event sink", "Sink/Analyzer/Audio",
-                                          "Posts each sound's onset and offset on the bus", "The gst-sed authors");
+                                          "Posts each sound's onset and offset on the bus",
+                                          "The gst-sed authors");
     add_pad_template(element_class, "sink", GST_PAD_SINK, kScoresType);
     sink_class->render = [](GstBaseSink* sink, GstBuffer* buffer) {
-      return Type::of(sink).with_announcer([&](Announcer& announcer) { announcer.take(buffer); }) ? GST_FLOW_OK : GST_FLOW_ERROR;
+      return Type::of(sink).with_announcer([&](Announcer& announcer) { announcer.take(buffer); })
+                 ? GST_FLOW_OK
+                 : GST_FLOW_ERROR;
     };
     sink_class->event = [](GstBaseSink* sink, GstEvent* event) -> gboolean {
       if (Type::of(sink).handle(event)) return Type::parent_class()->event(sink, event);
@@ -137,8 +142,10 @@ class EventSink final : public Configurable<SinkSettings> {
   /// The system clock's one thread serves all instances. The timer holds a reference to the element.
   void watch() {
     const auto clock = own(gst_system_clock_obtain());
-    timer_ = gst_clock_new_periodic_id(clock.get(), gst_clock_get_time(clock.get()) + kStallCheckInterval, kStallCheckInterval);
-    const auto tick = [](GstClock* /*clock*/, GstClockTime /*time*/, GstClockID /*id*/, gpointer element) -> gboolean {
+    timer_ = gst_clock_new_periodic_id(clock.get(), gst_clock_get_time(clock.get()) + kStallCheckInterval,
+                                       kStallCheckInterval);
+    const auto tick = [](GstClock* /*clock*/, GstClockTime /*time*/, GstClockID /*id*/,
+                         gpointer element) -> gboolean {
       Type::of(element).check_for_stall();
       return TRUE;
     };
@@ -169,8 +176,8 @@ class EventSink final : public Configurable<SinkSettings> {
   std::optional<Classes> model_;  // guarded by settings_mutex_
   std::atomic<bool> settings_changed_ = false;
 
-  // Guards the two below. It is held while posting, which keeps messages in order. Properties never take it, so a
-  // bus handler may change them.
+  // Guards the two below. It is held while posting, which keeps messages in order. Properties never take it,
+  // so a bus handler may change them.
   std::recursive_mutex announcer_mutex_;
   std::optional<Announcer> announcer_;
   std::uint64_t next_id_ = 1;

@@ -14,22 +14,28 @@ GstPad* make_pad(GstElement* element, const char* name, Filter* filter) {
 }  // namespace
 
 Filter::Filter(GstElement* element)
-    : element_(element), sink_pad_(make_pad(element, "sink", this)), source_pad_(make_pad(element, "src", this)) {
+    : element_(element),
+      sink_pad_(make_pad(element, "sink", this)),
+      source_pad_(make_pad(element, "src", this)) {
   gst_pad_set_chain_function(sink_pad_, [](GstPad* pad, GstObject* parent, GstBuffer* buffer) {
-    return guarded(GST_ELEMENT_CAST(parent), GST_FLOW_ERROR, [&] { return filter_of(pad).chain(own(buffer)); });
+    return guarded(GST_ELEMENT_CAST(parent), GST_FLOW_ERROR,
+                   [&] { return filter_of(pad).chain(own(buffer)); });
   });
   gst_pad_set_event_function(sink_pad_, [](GstPad* pad, GstObject* parent, GstEvent* event) {
-    return guarded<gboolean>(GST_ELEMENT_CAST(parent), FALSE, [&] { return filter_of(pad).sink_event(own(event)); });
+    return guarded<gboolean>(GST_ELEMENT_CAST(parent), FALSE,
+                             [&] { return filter_of(pad).sink_event(own(event)); });
   });
-  gst_pad_set_event_function(source_pad_, [](GstPad* pad, GstObject* /*parent*/, GstEvent* event) -> gboolean {
-    return filter_of(pad).source_event(own(event));
-  });
+  gst_pad_set_event_function(source_pad_,
+                             [](GstPad* pad, GstObject* /*parent*/, GstEvent* event) -> gboolean {
+                               return filter_of(pad).source_event(own(event));
+                             });
   gst_pad_set_query_function(sink_pad_, [](GstPad* pad, GstObject* /*parent*/, GstQuery* query) -> gboolean {
     return filter_of(pad).sink_query(query);
   });
-  gst_pad_set_query_function(source_pad_, [](GstPad* pad, GstObject* /*parent*/, GstQuery* query) -> gboolean {
-    return filter_of(pad).source_query(query);
-  });
+  gst_pad_set_query_function(source_pad_,
+                             [](GstPad* pad, GstObject* /*parent*/, GstQuery* query) -> gboolean {
+                               return filter_of(pad).source_query(query);
+                             });
   gst_pad_use_fixed_caps(source_pad_);
   gst_element_add_pad(element, sink_pad_);
   gst_element_add_pad(element, source_pad_);

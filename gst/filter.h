@@ -18,7 +18,9 @@ class Filter {
  protected:
   virtual GstFlowReturn chain(Owned<GstBuffer> buffer) = 0;
   virtual bool sink_event(Owned<GstEvent> event) = 0;
-  virtual bool source_event(Owned<GstEvent> event) { return gst_pad_push_event(sink_pad_, event.release()) != 0; }
+  virtual bool source_event(Owned<GstEvent> event) {
+    return gst_pad_push_event(sink_pad_, event.release()) != 0;
+  }
   /// What the sink pad takes now.
   virtual Owned<GstCaps> sink_caps() const { return own(gst_pad_get_pad_template_caps(sink_pad_)); }
   virtual void add_to(Report& /*report*/) const {}

@@ -48,14 +48,17 @@ inline GstCaps* caps_of(GstEvent* event) {
 /// A buffer's content, readable as floats for as long as this lives.
 class MappedFloats {
  public:
-  explicit MappedFloats(GstBuffer* buffer) : buffer_(buffer), mapped_(gst_buffer_map(buffer, &map_, GST_MAP_READ) != 0) {}
+  explicit MappedFloats(GstBuffer* buffer)
+      : buffer_(buffer), mapped_(gst_buffer_map(buffer, &map_, GST_MAP_READ) != 0) {}
   MappedFloats(const MappedFloats&) = delete;
   MappedFloats& operator=(const MappedFloats&) = delete;
   ~MappedFloats() {
     if (mapped_) gst_buffer_unmap(buffer_, &map_);
   }
 
-  std::span<const float> values() const { return {reinterpret_cast<const float*>(map_.data), map_.size / sizeof(float)}; }
+  std::span<const float> values() const {
+    return {reinterpret_cast<const float*>(map_.data), map_.size / sizeof(float)};
+  }
 
  private:
   GstBuffer* buffer_;

@@ -27,8 +27,10 @@ struct Settings {
   static const std::vector<Property<Settings>>& properties() {
     static const std::vector<Property<Settings>> kProperties{
         {"length", &Settings::length, Mutable::ready,
-         "The median's length for all classes, in nanoseconds, up to 60 s (-1 = the model's, for each class)"},
-        {"lengths", &Settings::lengths, Mutable::ready, "Lengths for single classes, as <\"LABEL=NANOSECONDS\", ...>"},
+         "The median's length for all classes, in nanoseconds, up to 60 s (-1 = the model's, for each "
+         "class)"},
+        {"lengths", &Settings::lengths, Mutable::ready,
+         "Lengths for single classes, as <\"LABEL=NANOSECONDS\", ...>"},
     };
     return kProperties;
   }
@@ -92,7 +94,8 @@ class MedianFilterElement final : public Filter, public Configurable<Settings> {
       if (GST_CLOCK_TIME_IS_VALID(length)) classes.medians[c] = to_sample_count(length);
     }
     const MedianFilter filter(format.layout);
-    latency_ = (std::ranges::max(filter.layout().delays) - std::ranges::max(format.layout.delays)) * format.layout.frame;
+    latency_ = (std::ranges::max(filter.layout().delays) - std::ranges::max(format.layout.delays)) *
+               format.layout.frame;
     state_.emplace(State{filter, {filter.layout(), format.interval}});
     return forward(own(gst_event_new_caps(state_->output.to_caps().get())));
   }
@@ -110,8 +113,8 @@ class MedianFilterElement final : public Filter, public Configurable<Settings> {
 };
 
 GType type() {
-  static const GType kType =
-      ElementType<MedianFilterElement, GstElement, GstElementClass>::define(GST_TYPE_ELEMENT, "SedMedianFilter");
+  static const GType kType = ElementType<MedianFilterElement, GstElement, GstElementClass>::define(
+      GST_TYPE_ELEMENT, "SedMedianFilter");
   return kType;
 }
 

@@ -1,8 +1,8 @@
 /**
  * SECTION:element-melspec
  *
- * Turns audio into the log-mel spectrograms that the model downstream asks for. It also gives the samples their
- * times: it bridges short holes with silence, and ends the stream at longer ones.
+ * Turns audio into the log-mel spectrograms that the model downstream asks for. It also gives the samples
+ * their times: it bridges short holes with silence, and ends the stream at longer ones.
  *
  * |[
  * gst-launch-1.0 audiotestsrc num-buffers=50 ! melspec front-end=f128 ! fakesink
@@ -43,9 +43,11 @@ class MelSpec final : public Filter, public Configurable<Settings> {
 
   static void init_class(GstElementClass* element_class) {
     gst_element_class_set_static_metadata(element_class, "Log-mel spectrogram", "Filter/Analyzer/Audio",
-                                          "Makes the spectrograms that sedensemble needs", "The gst-sed authors");
-    add_pad_template(element_class, "sink", GST_PAD_SINK,
-                     "audio/x-raw, format=" GST_AUDIO_NE(F32) ", layout=interleaved, rate=16000, channels=[1, 64]");
+                                          "Makes the spectrograms that sedensemble needs",
+                                          "The gst-sed authors");
+    add_pad_template(
+        element_class, "sink", GST_PAD_SINK,
+        "audio/x-raw, format=" GST_AUDIO_NE(F32) ", layout=interleaved, rate=16000, channels=[1, 64]");
     add_pad_template(element_class, "src", GST_PAD_SRC, kMelType);
   }
 
@@ -77,7 +79,8 @@ class MelSpec final : public Filter, public Configurable<Settings> {
     }
     const MappedFloats mapped(buffer.get());
     const bool silent = GST_BUFFER_FLAG_IS_SET(buffer.get(), GST_BUFFER_FLAG_GAP);
-    return take(buffer->pts, std::ssize(mapped.values()) / state_.channels, silent ? nullptr : mapped.values().data());
+    return take(buffer->pts, std::ssize(mapped.values()) / state_.channels,
+                silent ? nullptr : mapped.values().data());
   }
 
   bool sink_event(Owned<GstEvent> event) override {
@@ -117,14 +120,16 @@ class MelSpec final : public Filter, public Configurable<Settings> {
     if (gst_caps_is_empty(caps.get()) != 0) return false;
     caps = own(gst_caps_make_writable(gst_caps_fixate(caps.release())));
     GstStructure* asked = gst_caps_get_structure(caps.get(), 0);
-    if (gst_structure_has_field(asked, "front-ends") == 0) set_field(asked, "front-ends", std::vector{now.front_end});
+    if (gst_structure_has_field(asked, "front-ends") == 0)
+      set_field(asked, "front-ends", std::vector{now.front_end});
     if (gst_structure_has_field(asked, "block") == 0) set_field<guint64>(asked, "block", to_time(kOwnBlock));
 
     const MelFormat format = MelFormat::from_caps(caps.get());
     const bool changed = state_.spectrogram.has_value();
     state_.spectrogram.reset();
     state_.channels = field<int>(gst_caps_get_structure(audio, 0), "channels").value_or(0);
-    state_.spectrogram.emplace(MelSpectrogram::Settings{format.front_ends, state_.channels, now.channel, format.block});
+    state_.spectrogram.emplace(
+        MelSpectrogram::Settings{format.front_ends, state_.channels, now.channel, format.block});
     latency_ = format.block + state_.spectrogram->latency();
     if (changed) forward(make_boundary(Reason::reset));
     return forward(own(gst_event_new_caps(caps.get())));
@@ -171,10 +176,14 @@ class MelSpec final : public Filter, public Configurable<Settings> {
       const std::size_t count = piece * state_.channels;
       const std::vector<float> silence(samples == nullptr ? count : 0);
       state_.timeline.advance(piece);
-      flow = push(state_.spectrogram->push({samples == nullptr ? silence.data() : samples + done * state_.channels, count}), {});
+      flow = push(state_.spectrogram->push(
+                      {samples == nullptr ? silence.data() : samples + done * state_.channels, count}),
+                  {});
     }
     if (state_.spectrogram->saw_invalid_samples() && !std::exchange(state_.warned, true)) {
-      post_warning(element_, "The audio holds samples that are NaN, infinite or absurdly loud. They are read as zero, or clipped.");
+      post_warning(element_,
+                   "The audio holds samples that are NaN, infinite or absurdly loud. They are read as zero, "
+                   "or clipped.");
     }
     return flow;
   }
@@ -199,7 +208,8 @@ class MelSpec final : public Filter, public Configurable<Settings> {
 };
 
 GType type() {
-  static const GType kType = ElementType<MelSpec, GstElement, GstElementClass>::define(GST_TYPE_ELEMENT, "SedMelSpec");
+  static const GType kType =
+      ElementType<MelSpec, GstElement, GstElementClass>::define(GST_TYPE_ELEMENT, "SedMelSpec");
   return kType;
 }
 

@@ -12,7 +12,9 @@ double seconds_in(const GstStructure* structure, const char* name) {
   return static_cast<double>(field<guint64>(structure, name).value_or(0)) / GST_SECOND;
 }
 
-std::string text_in(const GstStructure* structure, const char* name) { return field<std::string>(structure, name).value_or(""); }
+std::string text_in(const GstStructure* structure, const char* name) {
+  return field<std::string>(structure, name).value_or("");
+}
 
 }  // namespace
 
@@ -80,7 +82,8 @@ std::optional<EventRecord> read_event(const GstStructure* structure) {
                      .reason = text_in(structure, "reason")};
   if (is_offset) record.offset = seconds_in(structure, "end-stream-time");
   if (const auto start = field<guint64>(structure, "utc-time")) {
-    record.time = UtcTime(std::chrono::nanoseconds(*start + field<guint64>(structure, "duration").value_or(0)));
+    record.time =
+        UtcTime(std::chrono::nanoseconds(*start + field<guint64>(structure, "duration").value_or(0)));
   }
   return record;
 }
@@ -93,9 +96,11 @@ std::optional<StatusRecord> read_status(const GstStructure* structure) {
                       .level = field<double>(structure, "level").value_or(0),
                       .lag = seconds_in(structure, "lag"),
                       .skipped = seconds_in(structure, "skipped")};
-  const auto labels = field<std::vector<std::string>>(structure, "labels").value_or(std::vector<std::string>());
+  const auto labels =
+      field<std::vector<std::string>>(structure, "labels").value_or(std::vector<std::string>());
   const auto scores = field<std::vector<double>>(structure, "scores").value_or(std::vector<double>());
-  for (std::size_t i = 0; i < std::min(labels.size(), scores.size()); ++i) record.top.emplace_back(labels[i], scores[i]);
+  for (std::size_t i = 0; i < std::min(labels.size(), scores.size()); ++i)
+    record.top.emplace_back(labels[i], scores[i]);
   return record;
 }
 

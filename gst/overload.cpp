@@ -20,7 +20,8 @@ constexpr auto kWarningInterval = std::chrono::seconds(10);
 template <>
 GType enum_type<Overload>() {
   static constexpr std::array<GEnumValue, 4> kValues{{
-      {static_cast<int>(Overload::automatic), "Skip if the source is live or sedbin passes the audio on, else wait", "auto"},
+      {static_cast<int>(Overload::automatic),
+       "Skip if the source is live or sedbin passes the audio on, else wait", "auto"},
       {static_cast<int>(Overload::wait), "Hold up the source", "wait"},
       {static_cast<int>(Overload::skip), "Score several hops at once, and past max-lag skip audio", "skip"},
   }};
@@ -45,7 +46,8 @@ void Admission::start_segment(GstEvent* event) {
 void Admission::look_upstream() {
   live_ = upstream_is_live(sink_pad_);
   passed_on_ = Report::ask(sink_pad_).passed_on;
-  skips_ = overload_ == Overload::skip || (overload_ == Overload::automatic && (live_.value_or(false) || passed_on_));
+  skips_ = overload_ == Overload::skip ||
+           (overload_ == Overload::automatic && (live_.value_or(false) || passed_on_));
 }
 
 bool Admission::admit(GstBuffer* buffer) {
@@ -66,7 +68,8 @@ bool Admission::make_room(GstBuffer* buffer) {
   if (!now && passed_on_) return backlog_.wait_for_room(std::max(max_lag_, kPrerollRoom));
   if (!skips_) return backlog_.wait_for_room(max_lag_);
   // A file that is converted rather than played runs far ahead of the clock, and so loses nothing.
-  const GstClockTime due = gst_segment_to_running_time(&segment_, GST_FORMAT_TIME, buffer->pts + buffer->duration);
+  const GstClockTime due =
+      gst_segment_to_running_time(&segment_, GST_FORMAT_TIME, buffer->pts + buffer->duration);
   const GstClockTimeDiff lead = GST_CLOCK_TIME_IS_VALID(due) ? GST_CLOCK_DIFF(*now, due) : GST_SECOND;
   const auto deadline = Clock::now() + std::chrono::nanoseconds(lead - kSafeLead);
   return backlog_.wait_for_room(max_lag_, deadline) || !running_time_now(element_);
@@ -78,8 +81,10 @@ void Admission::skip() {
   gst_pad_push_event(sink_pad_, make_restart_request().release());
   if (warned_at_ && Clock::now() - *warned_at_ < kWarningInterval) return;
   warned_at_ = Clock::now();
-  post_warning(element_, "Scoring is too slow for the stream; " + std::to_string(skipped_ / GST_MSECOND) +
-                             " ms of audio have been skipped so far. Try fewer streams, a longer hop or a smaller model.");
+  post_warning(
+      element_,
+      "Scoring is too slow for the stream; " + std::to_string(skipped_ / GST_MSECOND) +
+          " ms of audio have been skipped so far. Try fewer streams, a longer hop or a smaller model.");
 }
 
 }  // namespace sed::gst

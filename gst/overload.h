@@ -14,7 +14,8 @@ GType enum_type<Overload>();
 /// It runs on the input's thread.
 class Admission {
  public:
-  Admission(GstElement* element, GstPad* sink_pad, Backlog& backlog) : element_(element), sink_pad_(sink_pad), backlog_(backlog) {}
+  Admission(GstElement* element, GstPad* sink_pad, Backlog& backlog)
+      : element_(element), sink_pad_(sink_pad), backlog_(backlog) {}
 
   void configure(Overload overload, GstClockTime max_lag);
   void start_segment(GstEvent* event);

@@ -14,13 +14,17 @@ enum class Mutable { ready = GST_PARAM_MUTABLE_READY, playing = GST_PARAM_MUTABL
 template <typename Settings>
 struct Property {
   template <typename T>
-  Property(const char* name, T Settings::*member, Mutable when, const char* blurb, double least = 0, double most = 0)
+  Property(const char* name, T Settings::*member, Mutable when, const char* blurb, double least = 0,
+           double most = 0)
       : describe([=] {
-          const auto flags = static_cast<GParamFlags>(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | static_cast<int>(when));
+          const auto flags =
+              static_cast<GParamFlags>(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | static_cast<int>(when));
           return specify(name, blurb, Settings().*member, least, most, flags);
         }),
         get([=](const Settings& settings, GValue* value) { store(settings.*member, value); }),
-        set([=](Settings& settings, const GValue* value) { settings.*member = load<T>(value).value_or(T()); }) {}
+        set([=](Settings& settings, const GValue* value) {
+          settings.*member = load<T>(value).value_or(T());
+        }) {}
 
   std::function<GParamSpec*()> describe;
   std::function<void(const Settings&, GValue*)> get;
@@ -28,11 +32,13 @@ struct Property {
 
  private:
   template <typename T>
-  static GParamSpec* specify(const char* name, const char* blurb, const T& initial, double least, double most, GParamFlags flags) {
+  static GParamSpec* specify(const char* name, const char* blurb, const T& initial, double least, double most,
+                             GParamFlags flags) {
     if constexpr (std::is_same_v<T, bool>) {
       return g_param_spec_boolean(name, name, blurb, initial, flags);
     } else if constexpr (std::is_same_v<T, int>) {
-      return g_param_spec_int(name, name, blurb, static_cast<int>(least), static_cast<int>(most), initial, flags);
+      return g_param_spec_int(name, name, blurb, static_cast<int>(least), static_cast<int>(most), initial,
+                              flags);
     } else if constexpr (std::is_same_v<T, guint64>) {
       return g_param_spec_uint64(name, name, blurb, 0, G_MAXUINT64, initial, flags);
     } else if constexpr (std::is_same_v<T, double>) {
@@ -42,7 +48,8 @@ struct Property {
     } else if constexpr (std::is_enum_v<T>) {
       return g_param_spec_enum(name, name, blurb, type_of<T>(), static_cast<int>(initial), flags);
     } else {
-      return gst_param_spec_array(name, name, blurb, g_param_spec_string("item", "item", "One item", "", flags), flags);
+      return gst_param_spec_array(name, name, blurb,
+                                  g_param_spec_string("item", "item", "One item", "", flags), flags);
     }
   }
 };
@@ -57,7 +64,9 @@ class Configurable {
     return specs;
   }
 
-  void get_property(std::size_t index, GValue* value) const { Settings::properties()[index].get(settings(), value); }
+  void get_property(std::size_t index, GValue* value) const {
+    Settings::properties()[index].get(settings(), value);
+  }
 
   void set_property(std::size_t index, const GValue* value) {
     const std::scoped_lock lock(settings_mutex_);

@@ -1,9 +1,9 @@
 /**
  * SECTION:element-sedbin
  *
- * Detects sound events in any raw audio: melspec, sedensemble, medianfilter and eventsink behind a converter and
- * a resampler, with all their properties. The audio itself passes through untouched, and the source pad may stay
- * unlinked. The children are named `melspec`, `ensemble`, `filter` and `sink`.
+ * Detects sound events in any raw audio: melspec, sedensemble, medianfilter and eventsink behind a converter
+ * and a resampler, with all their properties. The audio itself passes through untouched, and the source pad
+ * may stay unlinked. The children are named `melspec`, `ensemble`, `filter` and `sink`.
  *
  * |[
  * gst-launch-1.0 -e pulsesrc ! sedbin location=-
@@ -40,7 +40,8 @@ struct Stage {
   const ElementKind* kind;
   const char* name;
 };
-constexpr std::array<Stage, 4> kStages{{{&kMelSpec, "melspec"}, {&kSedEnsemble, "ensemble"}, {&kMedianFilter, "filter"}, {&kEventSink, "sink"}}};
+constexpr std::array<Stage, 4> kStages{
+    {{&kMelSpec, "melspec"}, {&kSedEnsemble, "ensemble"}, {&kMedianFilter, "filter"}, {&kEventSink, "sink"}}};
 
 class SedBin;
 using Type = ElementType<SedBin, GstBin, GstBinClass>;
@@ -60,11 +61,15 @@ class SedBin final : public Configurable<Settings> {
     if (missing_ != nullptr) return;
 
     g_object_set(tee_, "allow-not-linked", TRUE, nullptr);
-    gst_ghost_pad_set_target(GST_GHOST_PAD_CAST(sink_pad_), own(gst_element_get_static_pad(tee_, "sink")).get());
+    gst_ghost_pad_set_target(GST_GHOST_PAD_CAST(sink_pad_),
+                             own(gst_element_get_static_pad(tee_, "sink")).get());
     // The analysis comes first: the other branch may block in preroll.
     const auto tap = own(gst_element_request_pad_simple(tee_, "src_%u"));
-    gst_pad_link_full(tap.get(), own(gst_element_get_static_pad(convert, "sink")).get(), GST_PAD_LINK_CHECK_NOTHING);
-    gst_pad_add_probe(tap.get(), static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_QUERY_BOTH | GST_PAD_PROBE_TYPE_PUSH), on_query, this, nullptr);
+    gst_pad_link_full(tap.get(), own(gst_element_get_static_pad(convert, "sink")).get(),
+                      GST_PAD_LINK_CHECK_NOTHING);
+    gst_pad_add_probe(tap.get(),
+                      static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_QUERY_BOTH | GST_PAD_PROBE_TYPE_PUSH),
+                      on_query, this, nullptr);
     link(convert, resample);
     link(resample, stages_.front());
     through_ = own(gst_element_request_pad_simple(tee_, "src_%u")).get();
@@ -89,18 +94,23 @@ class SedBin final : public Configurable<Settings> {
   static void init_class(GstBinClass* bin_class) {
     GstElementClass* element_class = GST_ELEMENT_CLASS(bin_class);
     gst_element_class_set_static_metadata(element_class, "Sound event detector", "Filter/Analyzer/Sink/Audio",
-                                          "Posts each sound's onset and offset, and passes the audio on", "The gst-sed authors");
+                                          "Posts each sound's onset and offset, and passes the audio on",
+                                          "The gst-sed authors");
     add_pad_template(element_class, "sink", GST_PAD_SINK, kAnyAudio);
     add_pad_template(element_class, "src", GST_PAD_SRC, kAnyAudio);
 
     // While the audio goes on to a real sink, that one knows the position and carries the seeks.
     element_class->query = [](GstElement* element, GstQuery* query) -> gboolean {
-      if (GST_QUERY_TYPE(query) != GST_QUERY_POSITION) return GST_ELEMENT_CLASS(Type::parent_class())->query(element, query);
-      return !Type::of(element).passes_on() && gst_element_query(Type::of(element).stages_.back(), query) != 0;
+      if (GST_QUERY_TYPE(query) != GST_QUERY_POSITION)
+        return GST_ELEMENT_CLASS(Type::parent_class())->query(element, query);
+      return !Type::of(element).passes_on() &&
+             gst_element_query(Type::of(element).stages_.back(), query) != 0;
     };
     element_class->send_event = [](GstElement* element, GstEvent* event) -> gboolean {
-      if (GST_EVENT_TYPE(event) != GST_EVENT_SEEK) return GST_ELEMENT_CLASS(Type::parent_class())->send_event(element, event);
-      if (!Type::of(element).passes_on()) return gst_element_send_event(Type::of(element).stages_.back(), event);
+      if (GST_EVENT_TYPE(event) != GST_EVENT_SEEK)
+        return GST_ELEMENT_CLASS(Type::parent_class())->send_event(element, event);
+      if (!Type::of(element).passes_on())
+        return gst_element_send_event(Type::of(element).stages_.back(), event);
       gst_event_unref(event);
       return TRUE;
     };
@@ -133,12 +143,15 @@ class SedBin final : public Configurable<Settings> {
     return table;
   }
 
-  static void link(GstElement* from, GstElement* to) { gst_element_link_pads_full(from, "src", to, "sink", GST_PAD_LINK_CHECK_NOTHING); }
+  static void link(GstElement* from, GstElement* to) {
+    gst_element_link_pads_full(from, "src", to, "sink", GST_PAD_LINK_CHECK_NOTHING);
+  }
 
   /// Answers for the analysis branch, which takes anything and must not steer what upstream sends.
   static GstPadProbeReturn on_query(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer self) {
     GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
-    if (Report::answer(query, [&](Report& report) { report.passed_on = static_cast<SedBin*>(self)->passes_on(); })) {
+    if (Report::answer(query,
+                       [&](Report& report) { report.passed_on = static_cast<SedBin*>(self)->passes_on(); })) {
       return GST_PAD_PROBE_HANDLED;
     }
     if ((info->type & GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM) == 0) return GST_PAD_PROBE_OK;
@@ -152,7 +165,8 @@ class SedBin final : public Configurable<Settings> {
   }
 
   GstPad* add_ghost_pad(const char* name) {
-    GstPad* pad = gst_ghost_pad_new_no_target_from_template(name, gst_element_get_pad_template(element_, name));
+    GstPad* pad =
+        gst_ghost_pad_new_no_target_from_template(name, gst_element_get_pad_template(element_, name));
     gst_element_add_pad(element_, pad);
     return pad;
   }
@@ -166,7 +180,8 @@ class SedBin final : public Configurable<Settings> {
 
   bool passes_on() const { return gst_pad_is_linked(source_pad_) != 0; }
 
-  /// A queue before the source pad lets the analysis lead. Without read-ahead there is none, and no thread for it.
+  /// A queue before the source pad lets the analysis lead. Without read-ahead there is none, and no thread
+  /// for it.
   void set_up_read_ahead() {
     const guint64 read_ahead = passes_on() ? settings().read_ahead : 0;
     if (queue_ != nullptr) {
@@ -176,8 +191,10 @@ class SedBin final : public Configurable<Settings> {
     }
     if (read_ahead == 0) return;
     queue_ = add_stock("queue", "read-ahead");
-    g_object_set(queue_, "max-size-time", read_ahead, "max-size-buffers", 0U, "max-size-bytes", 0U, "silent", TRUE, nullptr);
-    gst_ghost_pad_set_target(GST_GHOST_PAD_CAST(source_pad_), own(gst_element_get_static_pad(queue_, "src")).get());
+    g_object_set(queue_, "max-size-time", read_ahead, "max-size-buffers", 0U, "max-size-bytes", 0U, "silent",
+                 TRUE, nullptr);
+    gst_ghost_pad_set_target(GST_GHOST_PAD_CAST(source_pad_),
+                             own(gst_element_get_static_pad(queue_, "src")).get());
     gst_pad_link(through_, own(gst_element_get_static_pad(queue_, "sink")).get());
   }
 

@@ -1,9 +1,9 @@
 /**
  * SECTION:element-sedensemble
  *
- * Scores each frame of a spectrogram for each of a model's classes, with a window that slides over the stream.
- * It scores on a thread of its own, so capture and playback need not wait for it. All instances in a process that
- * use one model share its weights, and are run in batches.
+ * Scores each frame of a spectrogram for each of a model's classes, with a window that slides over the
+ * stream. It scores on a thread of its own, so capture and playback need not wait for it. All instances in a
+ * process that use one model share its weights, and are run in batches.
  *
  * |[
  * gst-launch-1.0 -m filesrc location=dog.ogg ! decodebin ! audioconvert ! audioresample \
@@ -37,20 +37,27 @@ struct Settings {
         {"model", &Settings::model, Mutable::ready, "A model's name or folder"},
         {"device", &Settings::device, Mutable::ready, "Where to run it: auto, cpu, cuda or cuda:N"},
         {"threads", &Settings::threads, Mutable::ready,
-         "CPU threads for all streams that share the model; the highest request counts (0 = one for each core)", 0, 1024},
-        {"window", &Settings::window, Mutable::ready, "How much audio the model sees at once, in nanoseconds, up to 60 s"},
-        {"hop", &Settings::hop, Mutable::ready, "How often the window is scored, in nanoseconds, from 10 ms (-1 = the model's)"},
+         "CPU threads for all streams that share the model; the highest request counts (0 = one for each "
+         "core)",
+         0, 1024},
+        {"window", &Settings::window, Mutable::ready,
+         "How much audio the model sees at once, in nanoseconds, up to 60 s"},
+        {"hop", &Settings::hop, Mutable::ready,
+         "How often the window is scored, in nanoseconds, from 10 ms (-1 = the model's)"},
         {"lookahead", &Settings::lookahead, Mutable::ready,
          "How much later audio a score waits for, in nanoseconds; with the hop it must fit in the window "
          "(-1 = the model's, for each class)"},
         {"overload", &Settings::overload, Mutable::ready, "What to do when scoring is too slow"},
-        {"max-lag", &Settings::max_lag, Mutable::ready, "How much audio may wait to be scored, in nanoseconds"},
+        {"max-lag", &Settings::max_lag, Mutable::ready,
+         "How much audio may wait to be scored, in nanoseconds"},
     };
     return kProperties;
   }
 
   Schedule schedule() const {
-    const auto if_set = [](guint64 time) { return GST_CLOCK_TIME_IS_VALID(time) ? std::optional(to_sample_count(time)) : std::nullopt; };
+    const auto if_set = [](guint64 time) {
+      return GST_CLOCK_TIME_IS_VALID(time) ? std::optional(to_sample_count(time)) : std::nullopt;
+    };
     return {to_sample_count(window), if_set(hop), if_set(lookahead)};
   }
 };
@@ -63,17 +70,20 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
     constexpr auto kFlags = static_cast<GParamFlags>(G_PARAM_READABLE | G_PARAM_STATIC_STRINGS);
     std::vector<GParamSpec*> specs = Configurable::describe_properties();
     specs.push_back(gst_param_spec_array("labels", "labels", "The model's classes, from the READY state on",
-                                         g_param_spec_string("label", "label", "One label", "", kFlags), kFlags));
-    specs.push_back(g_param_spec_boxed("stats", "stats",
-                                       "The device; this stream's lag and skipped audio, in nanoseconds; and the hops and "
-                                       "batches of all streams that share the model",
-                                       GST_TYPE_STRUCTURE, kFlags));
+                                         g_param_spec_string("label", "label", "One label", "", kFlags),
+                                         kFlags));
+    specs.push_back(g_param_spec_boxed(
+        "stats", "stats",
+        "The device; this stream's lag and skipped audio, in nanoseconds; and the hops and "
+        "batches of all streams that share the model",
+        GST_TYPE_STRUCTURE, kFlags));
     return specs;
   }
 
   static void init_class(GstElementClass* element_class) {
     gst_element_class_set_static_metadata(element_class, "Sound event ensemble", "Filter/Analyzer/Audio",
-                                          "Scores the frames from melspec for each class of sound", "The gst-sed authors");
+                                          "Scores the frames from melspec for each class of sound",
+                                          "The gst-sed authors");
     add_pad_template(element_class, "sink", GST_PAD_SINK, kMelType);
     add_pad_template(element_class, "src", GST_PAD_SRC, kScoresType);
   }
@@ -96,7 +106,8 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
   }
 
   GstStateChangeReturn change_state(GstStateChange transition, const auto& parent) {
-    if (transition == GST_STATE_CHANGE_NULL_TO_READY || transition == GST_STATE_CHANGE_READY_TO_PAUSED) load();
+    if (transition == GST_STATE_CHANGE_NULL_TO_READY || transition == GST_STATE_CHANGE_READY_TO_PAUSED)
+      load();
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) backlog_.set_flow(GST_FLOW_FLUSHING);
     if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) backlog_.restart();
     const GstStateChangeReturn result = parent();
@@ -167,7 +178,8 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
   // The input's thread.
 
   GstFlowReturn chain(Owned<GstBuffer> buffer) override {
-    if (!GST_BUFFER_DURATION_IS_VALID(buffer.get()) || !GST_BUFFER_PTS_IS_VALID(buffer.get())) return GST_FLOW_NOT_NEGOTIATED;
+    if (!GST_BUFFER_DURATION_IS_VALID(buffer.get()) || !GST_BUFFER_PTS_IS_VALID(buffer.get()))
+      return GST_FLOW_NOT_NEGOTIATED;
     return admission_.admit(buffer.get()) ? backlog_.add(std::move(buffer)) : GST_FLOW_OK;
   }
 
@@ -199,7 +211,8 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
     const bool sent = forward(std::move(event));
     for (const Owned<GstEvent>& dropped : backlog_.restart()) {
       const GstEventType type = GST_EVENT_TYPE(dropped.get());
-      const bool survives = GST_EVENT_IS_STICKY(dropped.get()) && type != GST_EVENT_SEGMENT && type != GST_EVENT_EOS;
+      const bool survives =
+          GST_EVENT_IS_STICKY(dropped.get()) && type != GST_EVENT_SEGMENT && type != GST_EVENT_EOS;
       if (survives) gst_pad_store_sticky_event(source_pad_, dropped.get());
     }
     state_->ensemble.reset();
@@ -211,7 +224,8 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
   // The scoring thread.
 
   void start_task() {
-    gst_pad_start_task(source_pad_, [](gpointer self) { static_cast<SedEnsemble*>(self)->work(); }, this, nullptr);
+    gst_pad_start_task(
+        source_pad_, [](gpointer self) { static_cast<SedEnsemble*>(self)->work(); }, this, nullptr);
   }
 
   void work() {
@@ -225,7 +239,8 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
       return event != nullptr ? pass_on(std::move(*event)) : score(items);
     });
     // Upstream may have finished already, and then would not report this.
-    if (flow == GST_FLOW_NOT_LINKED || flow == GST_FLOW_NOT_NEGOTIATED) GST_ELEMENT_FLOW_ERROR(element_, flow);
+    if (flow == GST_FLOW_NOT_LINKED || flow == GST_FLOW_NOT_NEGOTIATED)
+      GST_ELEMENT_FLOW_ERROR(element_, flow);
     if (flow != GST_FLOW_OK) backlog_.set_flow(flow);
   }
 
@@ -250,8 +265,10 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
       if (together && item + 1 != items.end()) continue;
       state_->time = buffer->pts;
       state_->position = backlog.back().begin;
-      const Scores rows = together ? state_->ensemble.catch_up(backlog) : state_->ensemble.push(backlog.back());
-      flow = push(rows, static_cast<GstBufferFlags>(GST_BUFFER_FLAGS(buffer) & kTailFlag));
+      const Scores rows =
+          together ? state_->ensemble.catch_up(backlog) : state_->ensemble.push(backlog.back());
+      flow = push(rows, backlog.size() == 1 && GST_BUFFER_FLAG_IS_SET(buffer, kTailFlag) ? kTailFlag
+                                                                                         : GstBufferFlags{});
       backlog.clear();
     }
     return flow;
@@ -261,7 +278,8 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
     if (rows.empty()) return GST_FLOW_OK;
     const ScoreFormat& format = state_->setup->output;
     const Samples position = static_cast<Samples>(state_->rows) * format.layout.frame;
-    Owned<GstBuffer> buffer = format.pack(rows, state_->rows, shifted(state_->time, position - state_->position));
+    Owned<GstBuffer> buffer =
+        format.pack(rows, state_->rows, shifted(state_->time, position - state_->position));
     GST_BUFFER_FLAG_SET(buffer.get(), flags);
     state_->rows = buffer->offset_end;
     return gst_pad_push(source_pad_, buffer.release());
@@ -274,7 +292,8 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
 };
 
 GType type() {
-  static const GType kType = ElementType<SedEnsemble, GstElement, GstElementClass>::define(GST_TYPE_ELEMENT, "SedEnsemble");
+  static const GType kType =
+      ElementType<SedEnsemble, GstElement, GstElementClass>::define(GST_TYPE_ELEMENT, "SedEnsemble");
   return kType;
 }
 

@@ -25,7 +25,8 @@ GType enum_type<Append>() {
   static constexpr std::array<GEnumValue, 4> kValues{{
       {static_cast<int>(Append::no), "Replace the file", "false"},
       {static_cast<int>(Append::yes), "Add to the file", "true"},
-      {static_cast<int>(Append::automatic), "Replace it for a recording of known length, else add to it", "auto"},
+      {static_cast<int>(Append::automatic), "Replace it for a recording of known length, else add to it",
+       "auto"},
   }};
   static const GType kType = g_enum_register_static("SedAppend", kValues.data());
   return kType;
@@ -36,7 +37,8 @@ const std::vector<Property<SinkSettings>>& SinkSettings::properties() {
   static const std::vector<Property<S>> kProperties{
       {"threshold", &S::threshold, Mutable::playing,
        "A class sounds while its score is above this, from 0 to 1 (-1 = the model's, for each class)", -1, 1},
-      {"thresholds", &S::thresholds, Mutable::playing, "Thresholds for single classes, as <\"LABEL=VALUE\", ...>"},
+      {"thresholds", &S::thresholds, Mutable::playing,
+       "Thresholds for single classes, as <\"LABEL=VALUE\", ...>"},
       {"classes", &S::classes, Mutable::playing, "The classes to report, as <\"LABEL\", ...> (empty = all)"},
       {"min-duration", &S::min_duration, Mutable::playing, "A shorter sound gives no event, in nanoseconds"},
       {"hold", &S::hold, Mutable::playing, "A shorter gap does not end an event, in nanoseconds"},
@@ -45,8 +47,10 @@ const std::vector<Property<SinkSettings>>& SinkSettings::properties() {
       {"status-interval", &S::status_interval, Mutable::playing,
        "How often to report the status, in nanoseconds (0 = only when the state changes)"},
       {"post-messages", &S::post_messages, Mutable::playing, "Whether to post messages on the bus"},
-      {"stream-name", &S::stream_name, Mutable::playing, "The stream's name in messages and output (empty = the element's name)"},
-      {"location", &S::location, Mutable::ready, "A file to write the events to (- = standard output, empty = none)"},
+      {"stream-name", &S::stream_name, Mutable::playing,
+       "The stream's name in messages and output (empty = the element's name)"},
+      {"location", &S::location, Mutable::ready,
+       "A file to write the events to (- = standard output, empty = none)"},
       {"format", &S::format, Mutable::ready, "The format of what is written to the location"},
       {"append", &S::append, Mutable::ready, "Whether to keep what the location holds"},
   };

@@ -17,12 +17,15 @@ template <typename T, typename Check>
 T required(const GstCaps* caps, const char* name, Check is_valid) {
   const GstStructure* structure = gst_caps_get_structure(caps, 0);
   if (const std::optional<T> value = field<T>(structure, name); value && is_valid(*value)) return *value;
-  throw Error(std::string("The caps ") + gst_structure_get_name(structure) + " have no valid field \"" + name + "\".");
+  throw Error(std::string("The caps ") + gst_structure_get_name(structure) + " have no valid field \"" +
+              name + "\".");
 }
 
 bool is_length(guint64 time) { return time >= kSampleTime && time <= kLongestTime; }
 
-Owned<GstBuffer> allocate(std::size_t floats) { return own(gst_buffer_new_allocate(nullptr, floats * sizeof(float), nullptr)); }
+Owned<GstBuffer> allocate(std::size_t floats) {
+  return own(gst_buffer_new_allocate(nullptr, floats * sizeof(float), nullptr));
+}
 
 void write_report(const Report& report, GstStructure* structure) {
   set_field(structure, "level", report.level);
@@ -32,8 +35,9 @@ void write_report(const Report& report, GstStructure* structure) {
 }
 
 Report read_report(const GstStructure* structure) {
-  return {field<double>(structure, "level").value_or(Report().level), field<guint64>(structure, "lag").value_or(0),
-          field<guint64>(structure, "skipped").value_or(0), field<bool>(structure, "passed-on").value_or(false)};
+  return {field<double>(structure, "level").value_or(Report().level),
+          field<guint64>(structure, "lag").value_or(0), field<guint64>(structure, "skipped").value_or(0),
+          field<bool>(structure, "passed-on").value_or(false)};
 }
 
 }  // namespace
@@ -61,7 +65,8 @@ Owned<GstBuffer> MelFormat::pack(const Features& features) {
   for (const std::vector<float>& frames : features.frames) size += frames.size();
   Owned<GstBuffer> buffer = allocate(size);
   for (gsize offset = 0; const std::vector<float>& frames : features.frames) {
-    if (!frames.empty()) offset += gst_buffer_fill(buffer.get(), offset, frames.data(), frames.size() * sizeof(float));
+    if (!frames.empty())
+      offset += gst_buffer_fill(buffer.get(), offset, frames.data(), frames.size() * sizeof(float));
   }
   buffer->offset = features.begin;
   buffer->offset_end = features.end;
@@ -71,7 +76,8 @@ Owned<GstBuffer> MelFormat::pack(const Features& features) {
 
 Features MelFormat::unpack(GstBuffer* buffer) const {
   constexpr const char* kMismatch = "A buffer of spectrogram frames does not match its caps and offsets.";
-  if (buffer->offset > buffer->offset_end || buffer->offset_end > G_MAXINT64 / kSampleTime) throw Error(kMismatch);
+  if (buffer->offset > buffer->offset_end || buffer->offset_end > G_MAXINT64 / kSampleTime)
+    throw Error(kMismatch);
   Features features{static_cast<Samples>(buffer->offset), static_cast<Samples>(buffer->offset_end)};
   const MappedFloats mapped(buffer);
   std::span<const float> rest = mapped.values();
@@ -92,7 +98,8 @@ ScoreFormat ScoreFormat::from_caps(const GstCaps* caps) {
       caps, "labels", [](const auto& labels) { return !labels.empty() && labels.size() <= kMostLabels; });
   const auto each_up_to = [&](auto most) {
     return [&, most](const auto& values) {
-      return values.size() == classes.labels.size() && std::ranges::all_of(values, [&](auto x) { return std::clamp<decltype(x)>(x, 0, most) == x; });
+      return values.size() == classes.labels.size() &&
+             std::ranges::all_of(values, [&](auto x) { return std::clamp<decltype(x)>(x, 0, most) == x; });
     };
   };
   classes.thresholds = required<std::vector<float>>(caps, "thresholds", each_up_to(1.0F));
@@ -132,7 +139,8 @@ void ScoreFormat::check(std::span<const float> values) const {
 }
 
 Owned<GstEvent> make_boundary(Reason reason) {
-  GstStructure* structure = gst_structure_new(kBoundary, "reason", G_TYPE_INT, static_cast<int>(reason), nullptr);
+  GstStructure* structure =
+      gst_structure_new(kBoundary, "reason", G_TYPE_INT, static_cast<int>(reason), nullptr);
   return own(gst_event_new_custom(GST_EVENT_CUSTOM_DOWNSTREAM, structure));
 }
 
@@ -165,7 +173,8 @@ Report Report::ask(GstPad* sink_pad) {
 }
 
 bool Report::answer(GstQuery* query, const std::function<void(Report&)>& add) {
-  const GstStructure* asked = GST_QUERY_TYPE(query) == GST_QUERY_CUSTOM ? gst_query_get_structure(query) : nullptr;
+  const GstStructure* asked =
+      GST_QUERY_TYPE(query) == GST_QUERY_CUSTOM ? gst_query_get_structure(query) : nullptr;
   if (asked == nullptr || gst_structure_has_name(asked, kReport) == 0) return false;
   Report report = read_report(asked);
   add(report);
@@ -183,7 +192,8 @@ std::optional<bool> upstream_is_live(GstPad* sink_pad) {
 
 std::optional<GstClockTime> running_time_now(GstElement* element) {
   GST_OBJECT_LOCK(element);
-  const bool playing = GST_STATE(element) == GST_STATE_PLAYING || GST_STATE_NEXT(element) == GST_STATE_PLAYING;
+  const bool playing =
+      GST_STATE(element) == GST_STATE_PLAYING || GST_STATE_NEXT(element) == GST_STATE_PLAYING;
   GST_OBJECT_UNLOCK(element);
   const GstClockTime now = playing ? gst_element_get_current_running_time(element) : GST_CLOCK_TIME_NONE;
   return GST_CLOCK_TIME_IS_VALID(now) ? std::optional(now) : std::nullopt;

@@ -1,6 +1,7 @@
 #pragma once
 
-// What passes between the elements: caps, buffers, the end of a stream, and questions about what lies upstream.
+// What passes between the elements: caps, buffers, the end of a stream, and questions about what lies
+// upstream.
 
 #include <gst/gst.h>
 
@@ -22,8 +23,8 @@ constexpr GstClockTime shifted(GstClockTime time, Samples samples) {
 inline constexpr const char* kMelType = "application/x-sed-mel";
 inline constexpr const char* kScoresType = "application/x-sed-scores";
 
-/// A buffer holds each front end's frames in turn. Its offsets are the samples that they cover, counted from 0
-/// in each stream.
+/// A buffer holds each front end's frames in turn. Its offsets are the samples that they cover, counted from
+/// 0 in each stream.
 struct MelFormat {
   FrontEnds front_ends;
   Samples block = 0;

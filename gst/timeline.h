@@ -6,8 +6,8 @@
 
 namespace sed::gst {
 
-/// Gives a stream's samples their times. It counts samples from an anchor, and lets the anchor creep after the
-/// buffers' timestamps, so that jitter averages out and a drifting clock is followed without a break.
+/// Gives a stream's samples their times. It counts samples from an anchor, and lets the anchor creep after
+/// the buffers' timestamps, so that jitter averages out and a drifting clock is followed without a break.
 class Timeline {
  public:
   /// What to do before taking a buffer.
@@ -29,7 +29,8 @@ class Timeline {
     } else if (error >= kShortestHole) {
       return {.silence = to_sample_count(error)};
     } else {
-      anchor_ += (error - std::clamp(error, -kRounding, kRounding)) * std::min(length, kFollowing) / kFollowing;
+      anchor_ +=
+          (error - std::clamp(error, -kRounding, kRounding)) * std::min(length, kFollowing) / kFollowing;
     }
     return {};
   }

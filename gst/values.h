@@ -35,23 +35,36 @@ GType enum_type();
 
 template <typename T>
 GType type_of() {
-  if constexpr (std::is_same_v<T, bool>) return G_TYPE_BOOLEAN;
-  else if constexpr (std::is_same_v<T, int>) return G_TYPE_INT;
-  else if constexpr (std::is_same_v<T, guint64>) return G_TYPE_UINT64;
-  else if constexpr (std::is_floating_point_v<T>) return G_TYPE_DOUBLE;
-  else if constexpr (std::is_same_v<T, std::string>) return G_TYPE_STRING;
-  else if constexpr (List<T>) return GST_TYPE_ARRAY;
-  else return enum_type<T>();
+  if constexpr (std::is_same_v<T, bool>)
+    return G_TYPE_BOOLEAN;
+  else if constexpr (std::is_same_v<T, int>)
+    return G_TYPE_INT;
+  else if constexpr (std::is_same_v<T, guint64>)
+    return G_TYPE_UINT64;
+  else if constexpr (std::is_floating_point_v<T>)
+    return G_TYPE_DOUBLE;
+  else if constexpr (std::is_same_v<T, std::string>)
+    return G_TYPE_STRING;
+  else if constexpr (List<T>)
+    return GST_TYPE_ARRAY;
+  else
+    return enum_type<T>();
 }
 
 template <typename T>
 void store(const T& from, GValue* to) {
-  if constexpr (std::is_same_v<T, bool>) g_value_set_boolean(to, from);
-  else if constexpr (std::is_same_v<T, int>) g_value_set_int(to, from);
-  else if constexpr (std::is_same_v<T, guint64>) g_value_set_uint64(to, from);
-  else if constexpr (std::is_floating_point_v<T>) g_value_set_double(to, from);
-  else if constexpr (std::is_same_v<T, std::string>) g_value_set_string(to, from.c_str());
-  else if constexpr (std::is_enum_v<T>) g_value_set_enum(to, static_cast<int>(from));
+  if constexpr (std::is_same_v<T, bool>)
+    g_value_set_boolean(to, from);
+  else if constexpr (std::is_same_v<T, int>)
+    g_value_set_int(to, from);
+  else if constexpr (std::is_same_v<T, guint64>)
+    g_value_set_uint64(to, from);
+  else if constexpr (std::is_floating_point_v<T>)
+    g_value_set_double(to, from);
+  else if constexpr (std::is_same_v<T, std::string>)
+    g_value_set_string(to, from.c_str());
+  else if constexpr (std::is_enum_v<T>)
+    g_value_set_enum(to, static_cast<int>(from));
   else {
     for (const auto& item : from) {
       Value value(type_of<typename T::value_type>());
@@ -65,12 +78,18 @@ void store(const T& from, GValue* to) {
 template <typename T>
 std::optional<T> load(const GValue* from) {
   if (from == nullptr || !G_VALUE_HOLDS(from, type_of<T>())) return std::nullopt;
-  if constexpr (std::is_same_v<T, bool>) return g_value_get_boolean(from) != 0;
-  else if constexpr (std::is_same_v<T, int>) return g_value_get_int(from);
-  else if constexpr (std::is_same_v<T, guint64>) return g_value_get_uint64(from);
-  else if constexpr (std::is_floating_point_v<T>) return static_cast<T>(g_value_get_double(from));
-  else if constexpr (std::is_same_v<T, std::string>) return text_of(g_value_get_string(from));
-  else if constexpr (std::is_enum_v<T>) return static_cast<T>(g_value_get_enum(from));
+  if constexpr (std::is_same_v<T, bool>)
+    return g_value_get_boolean(from) != 0;
+  else if constexpr (std::is_same_v<T, int>)
+    return g_value_get_int(from);
+  else if constexpr (std::is_same_v<T, guint64>)
+    return g_value_get_uint64(from);
+  else if constexpr (std::is_floating_point_v<T>)
+    return static_cast<T>(g_value_get_double(from));
+  else if constexpr (std::is_same_v<T, std::string>)
+    return text_of(g_value_get_string(from));
+  else if constexpr (std::is_enum_v<T>)
+    return static_cast<T>(g_value_get_enum(from));
   else {
     T items;
     for (guint i = 0; i < gst_value_array_get_size(from); ++i) {

@@ -1,6 +1,10 @@
 torch_root = get_option('libtorch')
 torch_dirs = torch_root == '' ? [] : [torch_root / 'lib']
-torch_rpath = ':'.join(torch_dirs)
+# From the folder of libsedcore, to where LibTorch is once installed.
+torch_rpath = get_option('bundle_libtorch') ? '$ORIGIN/gst-sed' : ':'.join(torch_dirs)
+if get_option('bundle_libtorch')
+  meson.add_install_script('../scripts/bundle-libtorch.sh', torch_root, get_option('libdir') / 'gst-sed')
+endif
 torch_dep = declare_dependency(
   # After the system's headers, since LibTorch brings its own copy of fmt.
   compile_args: torch_root == '' ? [] : ['-idirafter' + torch_root / 'include'],

@@ -12,9 +12,10 @@ product_packages=(
 )
 test_packages=(
   libgtest-dev libgmock-dev libbenchmark-dev libgstrtspserver-1.0-dev pulseaudio pulseaudio-utils
-  python3-venv python3-gi gir1.2-gstreamer-1.0 mosquitto mosquitto-clients
+  locales python3-venv python3-gi gir1.2-gstreamer-1.0 gir1.2-gst-plugins-base-1.0 gstreamer1.0-x
+  mosquitto mosquitto-clients python3-paho-mqtt
 )
-lint_packages=(clang-format clang-tidy)
+lint_packages=(clang-format clang-tidy-16)
 
 say() { echo "dev: $*" >&2; }
 die() {
@@ -60,8 +61,8 @@ configure() {
   [ "$group" = product ] || extras=enabled
   if [ ! -e "$build/build.ninja" ]; then
     say "configuring"
-    quietly meson setup "$build" "$root" "-Dlibtorch=$(torch_folder)/torch" --libdir=lib -Dgstreamer=enabled \
-      -Dtraining=enabled "-Dtests=$extras" "-Dexamples=$extras" "$@"
+    quietly meson setup "$build" "$root" "-Dlibtorch=$(torch_folder)/torch" --libdir=lib -Dbundle_libtorch=true \
+      -Dpkgconfig.relocatable=true -Dgstreamer=enabled -Dtraining=enabled "-Dtests=$extras" "-Dexamples=$extras" "$@"
   elif [ $extras = enabled ] && [ ! -d "$build/tests" ]; then
     quietly meson setup --reconfigure "$build" "$root" -Dtests=enabled -Dexamples=enabled
   fi
@@ -87,7 +88,7 @@ prepare() {
   shift 2
   [ "$group" = product ] || packages+=("${test_packages[@]}")
   [ "$group" != lint ] || packages+=("${lint_packages[@]}")
-  export PATH=$build/tools/gst-sed:$build/tools/sedlab:$PATH
+  export PATH=$build/tools/gst-sed:$build/tools/sedlab:$build/examples:$build/tests:$PATH
   export GST_PLUGIN_PATH=$build/gst${GST_PLUGIN_PATH:+:$GST_PLUGIN_PATH}
   export GST_REGISTRY=${GST_REGISTRY:-$build/registry.bin}
   export PKG_CONFIG_PATH=$build/meson-uninstalled${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}

@@ -8,7 +8,8 @@ tools_dep = declare_dependency(
   include_directories: '.',
   dependencies: [sedcore_inner_dep, cli_dep, json_dep],
 )
-tools_rpath = '$ORIGIN/..' / get_option('libdir') + ':' + torch_rpath
+tools_libdir = '$ORIGIN/..' / get_option('libdir')
+tools_rpath = tools_libdir + ':' + torch_rpath.replace('$ORIGIN', tools_libdir)
 
 subdir('gst-sed')
 subdir('sedlab')

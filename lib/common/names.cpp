@@ -47,23 +47,26 @@ std::size_t index_of(std::string_view kind, std::string_view name, std::span<con
   std::ranges::sort(ranked);
   const bool all = known.size() <= kMostListed;
   std::vector<std::string_view> listed;
-  for (std::size_t i = 0; i < (all ? known.size() : kNearestListed); ++i) listed.push_back(std::get<2>(ranked[i]));
+  for (std::size_t i = 0; i < (all ? known.size() : kNearestListed); ++i)
+    listed.push_back(std::get<2>(ranked[i]));
   if (listed.empty()) fail("Unknown {} \"{}\"; there is none to choose from.", kind, name);
   fail("Unknown {} \"{}\"; {} \"{}\".", kind, name, all ? "choose from" : "the nearest are",
        fmt::join(listed, "\", \""));
 }
 
-std::vector<std::optional<double>> per_class(std::span<const std::string> items, std::span<const std::string> labels,
-                                             double most) {
+std::vector<std::optional<double>> per_class(std::span<const std::string> items,
+                                             std::span<const std::string> labels, double most) {
   std::vector<std::optional<double>> values(labels.size());
   std::optional<double> general;
   for (const std::string_view item : items) {
     const std::size_t equals = item.rfind('=');
     const std::string_view number = item.substr(equals + 1);
     double value = -1;
-    const bool valid = std::from_chars(number.begin(), number.end(), value).ptr == number.end() && value >= 0 && value <= most;
+    const bool valid = std::from_chars(number.begin(), number.end(), value).ptr == number.end() &&
+                       value >= 0 && value <= most;
     if (!valid) fail("\"{}\" does not end in a number from 0 to {}.", item, most);
-    (equals == std::string_view::npos ? general : values[index_of("label", item.substr(0, equals), labels)]) = value;
+    (equals == std::string_view::npos ? general : values[index_of("label", item.substr(0, equals), labels)]) =
+        value;
   }
   for (std::optional<double>& value : values) {
     if (!value) value = general;

@@ -33,18 +33,21 @@ void Svg::line(const std::vector<Point>& points, std::string_view colour, double
 }
 
 void Svg::box(Point corner, Point size, std::string_view colour, double opacity) {
-  content_ += fmt::format("<rect x=\"{:.1f}\" y=\"{:.1f}\" width=\"{:.1f}\" height=\"{:.1f}\" fill=\"{}\" opacity=\"{}\"/>\n",
-                          corner.x, corner.y, size.x, size.y, colour, opacity);
+  content_ += fmt::format(
+      "<rect x=\"{:.1f}\" y=\"{:.1f}\" width=\"{:.1f}\" height=\"{:.1f}\" fill=\"{}\" opacity=\"{}\"/>\n",
+      corner.x, corner.y, size.x, size.y, colour, opacity);
 }
 
 void Svg::text(Point at, std::string_view content, std::string_view anchor) {
-  content_ += fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", at.x, at.y, anchor, escape_markup(content));
+  content_ += fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", at.x, at.y,
+                          anchor, escape_markup(content));
 }
 
 void Svg::png(Point corner, Point size, std::string_view base64) {
-  content_ += fmt::format(R"(<image x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" preserveAspectRatio="none" )"
-                          "href=\"data:image/png;base64,{}\"/>\n",
-                          corner.x, corner.y, size.x, size.y, base64);
+  content_ +=
+      fmt::format(R"(<image x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" preserveAspectRatio="none" )"
+                  "href=\"data:image/png;base64,{}\"/>\n",
+                  corner.x, corner.y, size.x, size.y, base64);
 }
 
 std::string_view Svg::colour(std::size_t index) {

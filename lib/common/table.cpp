@@ -66,7 +66,9 @@ struct Table::View {
     return line > 0 ? fmt::format("{}:{}", document->origin, line) : document->origin;
   }
 
-  Table child(toml::table* inner) const { return Table(std::make_shared<View>(View{document, inner, nullptr})); }
+  Table child(toml::table* inner) const {
+    return Table(std::make_shared<View>(View{document, inner, nullptr}));
+  }
 
   /// The tables directly below `node`.
   std::vector<Table> children(toml::node& node) const {
@@ -151,10 +153,12 @@ std::size_t Table::choice(std::string_view key, const std::vector<std::string>& 
   }
 }
 
-std::vector<int> Table::integers(std::string_view key, Range<int> range, const std::vector<int>& fallback) const {
+std::vector<int> Table::integers(std::string_view key, Range<int> range,
+                                 const std::vector<int>& fallback) const {
   const toml::node* node = view_->find(key);
   if (node == nullptr) return fallback;
-  const auto complaint = fmt::format("must be a list of whole numbers from {} to {}", range.least, range.most);
+  const auto complaint =
+      fmt::format("must be a list of whole numbers from {} to {}", range.least, range.most);
   if (!node->is_array()) reject(key, complaint);
   std::vector<int> values;
   for (const toml::node& item : *node->as_array()) {
@@ -223,7 +227,9 @@ void Table::assign(std::string_view assignment) {
   }
 }
 
-void Table::set_text(std::string_view key, const std::string& text) { view_->table->insert_or_assign(key, text); }
+void Table::set_text(std::string_view key, const std::string& text) {
+  view_->table->insert_or_assign(key, text);
+}
 
 void Table::set_texts(std::string_view key, const std::vector<std::string>& texts) {
   toml::array list;

@@ -32,7 +32,8 @@ class Table {
   std::string text(std::string_view key, const std::optional<std::string>& fallback = {}) const;
   /// The position of the key's value among `choices`; the first is the fallback.
   std::size_t choice(std::string_view key, const std::vector<std::string>& choices) const;
-  std::vector<int> integers(std::string_view key, Range<int> range, const std::vector<int>& fallback = {}) const;
+  std::vector<int> integers(std::string_view key, Range<int> range,
+                            const std::vector<int>& fallback = {}) const;
   /// A single value reads as a list of one, and a number as its text.
   std::vector<std::string> texts(std::string_view key) const;
   Table table(std::string_view key) const;

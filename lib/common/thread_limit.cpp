@@ -5,7 +5,7 @@
 // LibTorch's own OpenMP and MKL, where its build has them. at::set_num_threads() would change every thread.
 extern "C" {
 [[gnu::weak]] void omp_set_num_threads(int threads);
-[[gnu::weak]] int MKL_Set_Num_Threads_Local(int threads);  // NOLINT(readability-identifier-naming)
+[[gnu::weak]] int MKL_Set_Num_Threads_Local(int threads);
 }
 
 namespace sed {

@@ -29,7 +29,8 @@ void for_each_group(Hops hops, std::size_t most, KeyOf key_of, Run run) {
   std::map<Key, std::vector<Hop*>> groups;
   for (Hop* hop : hops) groups[key_of(*hop)].push_back(hop);
   for (const auto& [key, group] : groups) {
-    for (std::size_t i = 0; i < group.size(); i += most) run(Hops(group).subspan(i, std::min(most, group.size() - i)));
+    for (std::size_t i = 0; i < group.size(); i += most)
+      run(Hops(group).subspan(i, std::min(most, group.size() - i)));
   }
 }
 
@@ -37,7 +38,11 @@ void for_each_group(Hops hops, std::size_t most, KeyOf key_of, Run run) {
 class MemberRun {
  public:
   MemberRun(const LoadedModel& model, std::size_t member, at::Device device)
-      : model_(model), network_(model.networks[member]), member_(member), step_(network_.step()), device_(device) {}
+      : model_(model),
+        network_(model.networks[member]),
+        member_(member),
+        step_(network_.step()),
+        device_(device) {}
 
   std::int64_t run(Hops hops) {
     for (std::size_t path = 0; path < network_.paths().size(); ++path) advance_trunks(hops, path);
@@ -84,7 +89,8 @@ class MemberRun {
         group_caches.push_back(&caches(*hop)[index]);
         keep_from.push_back(window_begin(*hop) / path.trunk_stride);
       }
-      multiply_adds_ += TrunkCache::advance(path.trunk, group_caches, input.to(device_, at::kFloat, true), keep_from);
+      multiply_adds_ +=
+          TrunkCache::advance(path.trunk, group_caches, input.to(device_, at::kFloat, true), keep_from);
     });
   }
 
@@ -107,7 +113,7 @@ class MemberRun {
     multiply_adds_ += pass.multiply_adds;
 
     const std::int64_t count = scores.numel() / scores.size(0);
-    for (const auto* from = scores.const_data_ptr<float>(); Hop* hop : group) {
+    for (const auto* from = scores.const_data_ptr<float>(); Hop * hop : group) {
       hop->scores[member_].begin = window_begin(*hop) + pass.skipped;
       hop->scores[member_].values.assign(from, from + count);
       from += count;
@@ -130,7 +136,8 @@ std::int64_t run_batch(const LoadedModel& model, at::Device device, std::span<Ho
     if (hop->memory) continue;
     hop->scores.assign(model.networks.size(), {});
     hop->memory = std::make_shared<StreamMemory>();
-    for (const nets::Network& network : model.networks) hop->memory->trunks.emplace_back(network.paths().size());
+    for (const nets::Network& network : model.networks)
+      hop->memory->trunks.emplace_back(network.paths().size());
   }
   std::int64_t multiply_adds = 0;
   for (std::size_t member = 0; member < model.networks.size(); ++member) {

@@ -1,7 +1,8 @@
 #pragma once
 
-// The entry point of libsedcuda, the one module that links LibTorch's CUDA libraries. Loading it registers their
-// kernels with LibTorch, after which the same layers run on a GPU.
+// The entry point of libsedcuda, the one module that links LibTorch's CUDA libraries. Loading it registers
+// their kernels with LibTorch, after which the same layers run on a GPU.
 
-/// Runs a kernel on the GPU. Returns null, or why it does not work; the text is valid until the thread's next call.
+/// Runs a kernel on the GPU. Returns null, or why it does not work; the text is valid until the thread's next
+/// call.
 extern "C" const char* sed_cuda_check(int index);

@@ -4,7 +4,8 @@ namespace sed {
 
 Detector::Detector(const std::shared_ptr<Engine>& engine, const Schedule& schedule, int channels)
     : ensemble_(engine, schedule),
-      spectrogram_({.front_ends = engine->model().front_ends, .channels = channels, .block = ensemble_.block()}),
+      spectrogram_(
+          {.front_ends = engine->model().front_ends, .channels = channels, .block = ensemble_.block()}),
       filter_(ensemble_.layout()),
       tracker_(filter_.layout()) {}
 
@@ -14,7 +15,9 @@ std::vector<Event> Detector::push(std::span<const float> samples) {
 
 std::vector<Event> Detector::drain() {
   std::vector<Event> events = tracker_.push(filter_.push(ensemble_.push(spectrogram_.drain())));
-  const auto append = [&](const std::vector<Event>& more) { events.insert(events.end(), more.begin(), more.end()); };
+  const auto append = [&](const std::vector<Event>& more) {
+    events.insert(events.end(), more.begin(), more.end());
+  };
   append(tracker_.push(filter_.push(ensemble_.drain())));
   append(tracker_.push(filter_.drain()));
   append(tracker_.drain());

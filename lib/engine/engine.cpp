@@ -13,7 +13,8 @@ constexpr Samples kGpuBatch = Samples{256} * kSampleRate;
 
 }  // namespace
 
-Engine::Runtime::Runtime(const std::filesystem::path& folder, const nets::Placement& placement, const std::string& solo)
+Engine::Runtime::Runtime(const std::filesystem::path& folder, const nets::Placement& placement,
+                         const std::string& solo)
     : model_(std::make_unique<LoadedModel>(folder, placement, solo)),
       device_(placement.device.str()),
       batcher_(
@@ -44,7 +45,8 @@ std::shared_ptr<Engine> Engine::open(const std::string& model, const std::string
   std::shared_ptr<Engine> engine = known.lock();
   if (!engine) known = engine = std::make_shared<Engine>(std::make_unique<Runtime>(folder, placement));
   if (placement.device.is_cpu()) {
-    engine->runtime_->batcher().allow_threads(threads > 0 ? threads : static_cast<int>(std::thread::hardware_concurrency()));
+    engine->runtime_->batcher().allow_threads(
+        threads > 0 ? threads : static_cast<int>(std::thread::hardware_concurrency()));
   }
   return engine;
 }

@@ -59,13 +59,16 @@ class Ensemble::Stream {
 
   void append(const Features& features) {
     const FrontEnds& front_ends = runtime_.model().front_ends;
-    bool fits = features.begin == waiting_.end && features.end >= features.begin && features.frames.size() == front_ends.size();
+    bool fits = features.begin == waiting_.end && features.end >= features.begin &&
+                features.frames.size() == front_ends.size();
     for (std::size_t i = 0; fits && i < front_ends.size(); ++i) {
-      fits = std::ssize(features.frames[i]) == front_ends[i]->frames_in(features.begin, features.end) * front_ends[i]->bands;
+      fits = std::ssize(features.frames[i]) ==
+             front_ends[i]->frames_in(features.begin, features.end) * front_ends[i]->bands;
     }
     if (!fits) fail("The features are not this stream's next frames of the model's front ends.");
     for (std::size_t i = 0; i < front_ends.size(); ++i) {
-      waiting_.frames[i].insert(waiting_.frames[i].end(), features.frames[i].begin(), features.frames[i].end());
+      waiting_.frames[i].insert(waiting_.frames[i].end(), features.frames[i].begin(),
+                                features.frames[i].end());
     }
     waiting_.end = features.end;
   }
@@ -84,7 +87,8 @@ class Ensemble::Stream {
     waiting_.begin = job_.features.end;
     for (std::size_t i = 0; i < front_ends.size(); ++i) {
       const auto first = waiting_.frames[i].begin();
-      waiting_.frames[i].erase(first, first + front_ends[i]->frames_in(begin, waiting_.begin) * front_ends[i]->bands);
+      waiting_.frames[i].erase(
+          first, first + front_ends[i]->frames_in(begin, waiting_.begin) * front_ends[i]->bands);
     }
     return scores;
   }
@@ -92,7 +96,8 @@ class Ensemble::Stream {
   Scores drain() {
     if (waiting_.end > waiting_.begin) run_until(waiting_.end);
     Scores scores;
-    if (const std::int64_t frames = waiting_.end / layout_.frame; frames > 0) emit_rows(frames + longest_delay_, scores);
+    if (const std::int64_t frames = waiting_.end / layout_.frame; frames > 0)
+      emit_rows(frames + longest_delay_, scores);
     reset();
     return scores;
   }
@@ -104,7 +109,8 @@ class Ensemble::Stream {
     features.begin = std::exchange(features.end, end);
     for (std::size_t i = 0; i < front_ends.size(); ++i) {
       const auto at = [&](Samples position) {
-        return waiting_.frames[i].begin() + front_ends[i]->frames_in(waiting_.begin, position) * front_ends[i]->bands;
+        return waiting_.frames[i].begin() +
+               front_ends[i]->frames_in(waiting_.begin, position) * front_ends[i]->bands;
       };
       features.frames[i].assign(at(features.begin), at(end));
     }
@@ -121,11 +127,14 @@ class Ensemble::Stream {
       const auto [share, member_frame] = runtime_.members()[m];
       const auto last = static_cast<double>(member.values.size() / mean.size() - 1);
       const Samples twice_centre = (2 * frame + 1) * layout_.frame - 2 * member.begin;
-      const double position = std::clamp(static_cast<double>(twice_centre - member_frame) / (2.0 * static_cast<double>(member_frame)), 0.0, last);
+      const double position = std::clamp(
+          static_cast<double>(twice_centre - member_frame) / (2.0 * static_cast<double>(member_frame)), 0.0,
+          last);
       const float* before = &member.values[static_cast<std::size_t>(position) * mean.size()];
       const float* after = &member.values[static_cast<std::size_t>(std::ceil(position)) * mean.size()];
       const auto part = static_cast<float>(position - std::floor(position));
-      for (std::size_t c = 0; c < mean.size(); ++c) mean[c] += share * (before[c] + part * (after[c] - before[c]));
+      for (std::size_t c = 0; c < mean.size(); ++c)
+        mean[c] += share * (before[c] + part * (after[c] - before[c]));
     }
   }
 
@@ -140,7 +149,8 @@ class Ensemble::Stream {
       for (std::int64_t c = 0; c < columns; ++c) {
         const std::int64_t row = frame + layout_.delays[c];
         // Written so that a NaN from absurd weights reads as 0, not as kNoScore.
-        if (row >= rows_ && row < end_row) scores[(row - first_row) * columns + c] = mean[c] > 0 ? std::min(mean[c], 1.0F) : 0;
+        if (row >= rows_ && row < end_row)
+          scores[(row - first_row) * columns + c] = mean[c] > 0 ? std::min(mean[c], 1.0F) : 0;
       }
     }
     rows_ = end_row;

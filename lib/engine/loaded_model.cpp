@@ -25,7 +25,8 @@ std::unique_ptr<nets::Weights> load_backbone(const Manifest& manifest, const Mem
   return std::make_unique<nets::Weights>(load_weights(locate(manifest.backbone(member.backbone)), placement));
 }
 
-LoadedModel::LoadedModel(const std::filesystem::path& folder, nets::Placement placement, const std::string& solo) try {
+LoadedModel::LoadedModel(const std::filesystem::path& folder, nets::Placement placement,
+                         const std::string& solo) try {
   const ThreadLimit one_thread(1);
   const c10::InferenceMode inference;
   const Manifest manifest = Manifest::load(folder);
@@ -34,9 +35,11 @@ LoadedModel::LoadedModel(const std::filesystem::path& folder, nets::Placement pl
     if (member.weight == 0 && solo.empty()) continue;
     nets::Weights weights = load_weights(file_inside(folder, member.weights_file()), placement);
     const auto backbone = load_backbone(manifest, member, placement);
-    const auto& network = networks.emplace_back(member, std::ssize(info.classes.labels), weights, backbone.get());
+    const auto& network =
+        networks.emplace_back(member, std::ssize(info.classes.labels), weights, backbone.get());
     info.clip_level |= network.clip_level();
-    if (!network.clip_level() && (info.frame == 0 || network.frame() < info.frame)) info.frame = network.frame();
+    if (!network.clip_level() && (info.frame == 0 || network.frame() < info.frame))
+      info.frame = network.frame();
     for (const nets::Network::Path& path : network.paths()) {
       if (std::ranges::count(info.front_ends, path.front_end) == 0) info.front_ends.push_back(path.front_end);
     }

@@ -20,7 +20,8 @@ class Engine::Runtime {
     Samples frame;
   };
 
-  Runtime(const std::filesystem::path& folder, const nets::Placement& placement, const std::string& solo = {});
+  Runtime(const std::filesystem::path& folder, const nets::Placement& placement,
+          const std::string& solo = {});
   ~Runtime();
 
   const ModelInfo& model() const;

@@ -13,7 +13,8 @@ std::vector<at::Tensor> unpack(const at::Tensor& rows, std::span<const std::int6
     at::Tensor& slot = slots.emplace_back();
     if (layout[0] < 0) continue;
     const std::int64_t frame = layout[1] * layout[2];
-    slot = rows.as_strided({rows.size(0), layout[0], layout[1], layout[2]}, {rows.size(1), frame, layout[2], 1}, offset);
+    slot = rows.as_strided({rows.size(0), layout[0], layout[1], layout[2]},
+                           {rows.size(1), frame, layout[2], 1}, offset);
     offset += layout[0] * frame;
   }
   return slots;
@@ -54,7 +55,7 @@ std::int64_t TrunkCache::advance(const nets::Sequence& trunk, std::span<TrunkCac
     layout.insert(layout.end(), shape.begin() + 1, shape.end());
     size += shape[1] * shape[2] * shape[3];
   }
-  for (std::int64_t i = 0; TrunkCache* cache : caches) {
+  for (std::int64_t i = 0; TrunkCache * cache : caches) {
     cache->pending_ = input.new_empty({1, size});
     for (std::int64_t offset = 0; const at::Tensor& slot : slots) {
       if (!slot.defined()) continue;

@@ -12,10 +12,10 @@ class TrunkCache {
   /// Equal for streams that can share a batch.
   const std::vector<std::int64_t>& layout() const { return layout_; }
 
-  /// Runs the trunk on each stream's new frames, [stream][frame][band][1], and keeps its output from the frame
-  /// `keep_from[stream]` on. Returns the multiply-adds.
-  static std::int64_t advance(const nets::Sequence& trunk, std::span<TrunkCache* const> caches, const at::Tensor& input,
-                              std::span<const std::int64_t> keep_from);
+  /// Runs the trunk on each stream's new frames, [stream][frame][band][1], and keeps its output from the
+  /// frame `keep_from[stream]` on. Returns the multiply-adds.
+  static std::int64_t advance(const nets::Sequence& trunk, std::span<TrunkCache* const> caches,
+                              const at::Tensor& input, std::span<const std::int64_t> keep_from);
 
   /// How many frames the window holds, provisional ones included.
   std::int64_t size() const { return end_ - begin_; }
@@ -25,9 +25,11 @@ class TrunkCache {
  private:
   void store(const nets::Frames& output, std::int64_t item, std::int64_t keep_from);
 
-  // All pending input lies in one row, so that a batch is gathered and scattered with one call for each stream.
+  // All pending input lies in one row, so that a batch is gathered and scattered with one call for each
+  // stream.
   at::Tensor pending_;
-  std::vector<std::int64_t> layout_;  // frames, bands and channels for each slot; -1 frames where it is undefined
+  std::vector<std::int64_t>
+      layout_;  // frames, bands and channels for each slot; -1 frames where it is undefined
 
   // Positions count the trunk's output frames from the stream's start. `frames_` begins at `origin_`.
   at::Tensor frames_;

@@ -39,7 +39,8 @@ class NoPipeSignal {
 EventWriter::EventWriter(const std::filesystem::path& path, Format format)
     : name_(path == "-" ? "standard output" : path.native()),
       format_(format),
-      descriptor_(path == "-" ? STDOUT_FILENO : open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)),
+      descriptor_(path == "-" ? STDOUT_FILENO
+                              : open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)),
       is_standard_output_(path == "-") {
   if (descriptor_ < 0) fail_with_errno("write to", name_);
 }

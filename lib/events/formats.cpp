@@ -23,11 +23,17 @@ std::string cue_time(double seconds) {
   return fmt::format("{:02}:{:02}:{:02}.{:03}", ms / 3'600'000, ms / 60'000 % 60, ms / 1000 % 60, ms % 1000);
 }
 
-std::string json_line(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"; }
+std::string json_line(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
 
 std::string as_json(const EventRecord& e) {
-  Json json{{"type", e.offset ? "offset" : "onset"}, {"stream", e.stream},        {"id", e.id},
-            {"label", e.label},                      {"onset", rounded(e.onset)}, {"score", rounded(e.score)}};
+  Json json{{"type", e.offset ? "offset" : "onset"},
+            {"stream", e.stream},
+            {"id", e.id},
+            {"label", e.label},
+            {"onset", rounded(e.onset)},
+            {"score", rounded(e.score)}};
   if (e.offset) json.update({{"offset", rounded(*e.offset)}, {"reason", e.reason}});
   if (e.time) json["time"] = iso_8601(*e.time);
   return json_line(json);
@@ -35,16 +41,19 @@ std::string as_json(const EventRecord& e) {
 
 std::string as_text(const EventRecord& e) {
   const std::string when = e.time ? iso_8601(*e.time) : fmt::format("{:8.2f} s", e.offset.value_or(e.onset));
-  const std::string start = fmt::format("{}  {}  {:<6}  {}", printable(e.stream), when, e.offset ? "offset" : "onset", printable(e.label));
+  const std::string start = fmt::format("{}  {}  {:<6}  {}", printable(e.stream), when,
+                                        e.offset ? "offset" : "onset", printable(e.label));
   if (!e.offset) return fmt::format("{} ({:.2f})\n", start, e.score);
-  return fmt::format("{} ({:.2f}), after {:.2f} s{}\n", start, e.score, *e.offset - e.onset, e.reason == "ended" ? "" : ", " + e.reason);
+  return fmt::format("{} ({:.2f}), after {:.2f} s{}\n", start, e.score, *e.offset - e.onset,
+                     e.reason == "ended" ? "" : ", " + e.reason);
 }
 
 }  // namespace
 
 std::string printable(std::string_view text) {
   std::string plain(text);
-  std::ranges::replace_if(plain, [](unsigned char letter) { return letter < ' ' || letter == 0x7F; }, ' ');
+  std::ranges::replace_if(
+      plain, [](unsigned char letter) { return letter < ' ' || letter == 0x7F; }, ' ');
   return plain;
 }
 
@@ -65,7 +74,8 @@ std::string format_record(const EventRecord& event, Format format) {
   if (format == Format::jsonl) return as_json(event);
   if (!event.offset) return "";
   if (format == Format::vtt) {
-    return fmt::format("{} --> {}\n[{}]\n\n", cue_time(event.onset), cue_time(*event.offset), escape_markup(event.label));
+    return fmt::format("{} --> {}\n[{}]\n\n", cue_time(event.onset), cue_time(*event.offset),
+                       escape_markup(event.label));
   }
   const std::string times = fmt::format("{:.3f}\t{:.3f}", event.onset, *event.offset);
   if (format == Format::audacity) return fmt::format("{}\t{}\n", times, printable(event.label));
@@ -76,7 +86,8 @@ std::string format_record(const StatusRecord& status, Format format) {
   if (format == Format::text) {
     const std::string level = status.state == "listening" ? fmt::format(", {:.0f} dBFS", status.level) : "";
     const std::string skipped = status.skipped > 0 ? fmt::format(", {:.1f} s skipped", status.skipped) : "";
-    return fmt::format("{}  {}  status  {}{}{}\n", printable(status.stream), iso_8601(status.time), status.state, level, skipped);
+    return fmt::format("{}  {}  status  {}{}{}\n", printable(status.stream), iso_8601(status.time),
+                       status.state, level, skipped);
   }
   if (format != Format::jsonl) return "";
   Json json{{"type", "status"},

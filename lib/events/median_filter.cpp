@@ -16,7 +16,8 @@ std::int64_t frames_ahead(std::int64_t length) { return (length - 1) / 2; }
 MedianFilter::MedianFilter(const ScoreLayout& input) : layout_(input) {
   for (std::size_t c = 0; c < input.columns(); ++c) {
     const Samples median = input.classes.medians[c];
-    if (median < 0 || median > kLongestMedian) fail("A median must be 0 to {} s long.", to_seconds(kLongestMedian));
+    if (median < 0 || median > kLongestMedian)
+      fail("A median must be 0 to {} s long.", to_seconds(kLongestMedian));
     const std::int64_t length = std::max<std::int64_t>(1, (median + input.frame / 2) / input.frame);
     columns_.push_back({length, std::vector<float>(length)});
     layout_.delays[c] += static_cast<int>(frames_ahead(length));
@@ -60,7 +61,8 @@ Scores MedianFilter::push(std::span<const float> rows) {
 }
 
 Scores MedianFilter::drain() {
-  const std::int64_t rows = started_ ? frames_ahead(std::ranges::max(columns_, {}, &Column::length).length) : 0;
+  const std::int64_t rows =
+      started_ ? frames_ahead(std::ranges::max(columns_, {}, &Column::length).length) : 0;
   Scores rest = push(Scores(rows * columns_.size(), kNoScore));
   reset();
   return rest;

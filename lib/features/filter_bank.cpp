@@ -33,7 +33,14 @@ const std::array<Definition, 4>& definitions() {
   constexpr float kLog10 = std::numbers::log10e_v<float>;
   static const std::array<Definition, 4> kDefinitions{{
       {{"f64", 512, 160, 64}, Window::hann, 512, false, Mel::htk, 0, 8000, {10 * kLog10, 0, -100, 200}},
-      {{"f128", 2048, 256, 128}, Window::symmetric_hamming, 2048, true, Mel::htk, 0, 8000, {20 * kLog10, 0, -50, 80}},
+      {{"f128", 2048, 256, 128},
+       Window::symmetric_hamming,
+       2048,
+       true,
+       Mel::htk,
+       0,
+       8000,
+       {20 * kLog10, 0, -50, 80}},
       {{"yamnet", 512, 160, 64}, Window::hann, 400, true, Mel::tensorflow, 125, 7500, {1, 0.001F, -100, 200}},
       {{"whisper", 400, 160, 80}, Window::hann, 400, false, Mel::slaney, 0, 8000, {kLog10, 0, -10, 200}},
   }};
@@ -73,7 +80,8 @@ kernels::PackedMatrix make_filters(const Definition& d) {
   const int bins = d.front_end.fft_size / 2 + 1;
   const auto on_axis = [&](double hz) { return d.mel == Mel::tensorflow ? to_mel(d.mel, hz) : hz; };
   const auto corner = [&](int index) {
-    return on_axis(to_hz(d.mel, std::lerp(to_mel(d.mel, d.low_hz), to_mel(d.mel, d.high_hz), index / (bands + 1.0))));
+    return on_axis(
+        to_hz(d.mel, std::lerp(to_mel(d.mel, d.low_hz), to_mel(d.mel, d.high_hz), index / (bands + 1.0))));
   };
   std::vector<float> filters;
   for (int band = 0; band < bands; ++band) {

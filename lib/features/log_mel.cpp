@@ -45,8 +45,8 @@ void log_mel(const FrontEnd& front_end, const FilterBank& bank, std::span<const 
     const std::int64_t frames = std::min(at_once, total - first);
     power.assign(frames * bank.filters.depth(), 0.0F);
     for (const float* channel : channels) {
-      add_power(front_end, bank, channel + first * front_end.hop, frames, 1.0F / static_cast<float>(channels.size()),
-                power);
+      add_power(front_end, bank, channel + first * front_end.hop, frames,
+                1.0F / static_cast<float>(channels.size()), power);
     }
     if (bank.magnitude) std::ranges::transform(power, power.begin(), [](float x) { return std::sqrt(x); });
     kernels::convolve(power.data(), {.frames = frames, .channels = bank.filters.depth()}, bank.filters,

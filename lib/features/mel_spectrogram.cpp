@@ -43,7 +43,8 @@ struct MelSpectrogram::State {
       for (std::size_t i = 0; i < count; ++i) to[i] = from[i * settings.channels];
       for (const float sample : to) invalid |= static_cast<int>(!(std::abs(sample) <= kLoudest));
       if (invalid == 0) continue;
-      for (float& sample : to) sample = std::isfinite(sample) ? std::clamp(sample, -kLoudest, kLoudest) : 0.0F;
+      for (float& sample : to)
+        sample = std::isfinite(sample) ? std::clamp(sample, -kLoudest, kLoudest) : 0.0F;
     }
     saw_invalid_samples |= invalid != 0;
     received += static_cast<Samples>(count);
@@ -78,7 +79,8 @@ struct MelSpectrogram::State {
       log_mel(front_end, *banks[i], channels, features.frames[i]);
     }
     measure_power(end);
-    for (std::vector<float>& channel : audio) channel.erase(channel.begin(), channel.begin() + (end - emitted));
+    for (std::vector<float>& channel : audio)
+      channel.erase(channel.begin(), channel.begin() + (end - emitted));
     origin += end - emitted;
     emitted = end;
     return features;
@@ -95,7 +97,8 @@ struct MelSpectrogram::State {
 };
 
 MelSpectrogram::MelSpectrogram(Settings settings) : state_(std::make_unique<State>()) {
-  if (settings.channels < 1 || settings.block < 1) fail("A spectrogram needs a channel and a block of some length.");
+  if (settings.channels < 1 || settings.block < 1)
+    fail("A spectrogram needs a channel and a block of some length.");
   if (settings.channel >= settings.channels) {
     fail("There is no channel {}: the audio has {}, counted from 0.", settings.channel, settings.channels);
   }

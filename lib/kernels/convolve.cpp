@@ -26,7 +26,8 @@ void convolve_simd(const float* input, const Geometry& g, const PackedMatrix& we
                    float* output) {
   // A block's inputs stay in the cache while every panel of weights passes over them.
   std::array<const float*, 16 * kTileRows> starts{};
-  Rows rows{starts.data(), 0, g.kernel_frames, g.kernel_bands * g.channels, g.dilation * g.bands * g.channels};
+  Rows rows{starts.data(), 0, g.kernel_frames, g.kernel_bands * g.channels,
+            g.dilation * g.bands * g.channels};
   const auto finish_block = [&]() HWY_ATTR {
     multiply(rows, weights, output);
     activate(output, rows.count * weights.columns(), activation);
@@ -42,8 +43,8 @@ void convolve_simd(const float* input, const Geometry& g, const PackedMatrix& we
 
 /// kVectors vectors of one cell's channels; several, so that their sums do not wait for each other.
 template <Index kVectors, typename Lanes>
-HWY_INLINE void sum_taps(Lanes lanes, const float* cell, const Geometry& g, const float* weights, const float* bias,
-                         float* output) {
+HWY_INLINE void sum_taps(Lanes lanes, const float* cell, const Geometry& g, const float* weights,
+                         const float* bias, float* output) {
   constexpr Index kWidth = hn::MaxLanes(Lanes());
   hn::Vec<Lanes> sums[kVectors];  // NOLINT(modernize-avoid-c-arrays)
   for (Index v = 0; v < kVectors; ++v) sums[v] = hn::LoadU(lanes, bias + v * kWidth);
@@ -51,7 +52,8 @@ HWY_INLINE void sum_taps(Lanes lanes, const float* cell, const Geometry& g, cons
     const float* tap = cell + frame * g.dilation * g.bands * g.channels;
     for (Index band = 0; band < g.kernel_bands; ++band, tap += g.channels, weights += g.channels) {
       for (Index v = 0; v < kVectors; ++v) {
-        sums[v] = hn::MulAdd(hn::LoadU(lanes, tap + v * kWidth), hn::LoadU(lanes, weights + v * kWidth), sums[v]);
+        sums[v] =
+            hn::MulAdd(hn::LoadU(lanes, tap + v * kWidth), hn::LoadU(lanes, weights + v * kWidth), sums[v]);
       }
     }
   }
@@ -65,7 +67,8 @@ void convolve_depthwise_simd(const float* input, const Geometry& g, const float*
     for (; c + 4 * kLanes <= g.channels; c += 4 * kLanes) {
       sum_taps<4>(Tag(), cell + c, g, weights + c, bias + c, output + c);
     }
-    for (; c + kLanes <= g.channels; c += kLanes) sum_taps<1>(Tag(), cell + c, g, weights + c, bias + c, output + c);
+    for (; c + kLanes <= g.channels; c += kLanes)
+      sum_taps<1>(Tag(), cell + c, g, weights + c, bias + c, output + c);
     for (; c < g.channels; ++c) {
       sum_taps<1>(hn::CappedTag<float, 1>(), cell + c, g, weights + c, bias + c, output + c);
     }
@@ -83,8 +86,8 @@ namespace sed::kernels {
 HWY_EXPORT(convolve_simd);
 HWY_EXPORT(convolve_depthwise_simd);
 
-void convolve(const float* input, const Geometry& geometry, const PackedMatrix& weights, Activation activation,
-              float* output) {
+void convolve(const float* input, const Geometry& geometry, const PackedMatrix& weights,
+              Activation activation, float* output) {
   HWY_DYNAMIC_DISPATCH(convolve_simd)(input, geometry, weights, activation, output);
 }
 

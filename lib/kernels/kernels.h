@@ -46,8 +46,8 @@ struct Geometry {
 };
 
 /// The depth of `weights` runs over [kernel frame][kernel band][channel].
-void convolve(const float* input, const Geometry& geometry, const PackedMatrix& weights, Activation activation,
-              float* output);
+void convolve(const float* input, const Geometry& geometry, const PackedMatrix& weights,
+              Activation activation, float* output);
 
 /// `weights` is [kernel frame][kernel band][channel].
 void convolve_depthwise(const float* input, const Geometry& geometry, const float* weights, const float* bias,

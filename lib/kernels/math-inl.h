@@ -40,7 +40,9 @@ HWY_INLINE Vector exponential(Vector x) {
 }
 
 HWY_INLINE Vector sigmoid(Vector x) { return splat(1.0F) / (splat(1.0F) + exponential(hn::Neg(x))); }
-HWY_INLINE Vector hyperbolic_tangent(Vector x) { return hn::MulAdd(sigmoid(x + x), splat(2.0F), splat(-1.0F)); }
+HWY_INLINE Vector hyperbolic_tangent(Vector x) {
+  return hn::MulAdd(sigmoid(x + x), splat(2.0F), splat(-1.0F));
+}
 
 /// With erf from Abramowitz and Stegun, 7.1.26.
 HWY_INLINE Vector gelu(Vector x) {
@@ -72,7 +74,8 @@ inline void activate(float* values, Index count, Activation activation) {
     case Activation::relu:
       return transform(values, count, [](Vector x) HWY_ATTR { return hn::Max(x, splat(0.0F)); });
     case Activation::relu6:
-      return transform(values, count, [](Vector x) HWY_ATTR { return hn::Clamp(x, splat(0.0F), splat(6.0F)); });
+      return transform(values, count,
+                       [](Vector x) HWY_ATTR { return hn::Clamp(x, splat(0.0F), splat(6.0F)); });
     case Activation::leaky_relu:
       return transform(values, count, [](Vector x) HWY_ATTR { return hn::Max(x, x * splat(0.1F)); });
     case Activation::sigmoid:

@@ -27,8 +27,8 @@ struct Rows {
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): std::array would drop the vectors' alignment attributes
 template <Index kRows, Index kVectors>
-HWY_NOINLINE void multiply_tile(const Rows& rows, Index first_row, const PackedMatrix& matrix, Index first_column,
-                                float* output) {
+HWY_NOINLINE void multiply_tile(const Rows& rows, Index first_row, const PackedMatrix& matrix,
+                                Index first_column, float* output) {
   const float* weights[kVectors];
   Vector sums[kRows][kVectors];
   HWY_UNROLL(4)
@@ -73,8 +73,11 @@ HWY_NOINLINE void multiply_tile(const Rows& rows, Index first_row, const PackedM
 template <Index kRows, Index kVectors>
 void multiply_rows(const Rows& rows, Index row, const PackedMatrix& matrix, Index column, float* output) {
   // Two even tiles beat a full one and a thin one: a thin tile waits for its weights.
-  const auto fits = [&](Index left) { return left >= kRows && (kRows < 5 || left == kRows || left > kRows + 2); };
-  for (; fits(rows.count - row); row += kRows) multiply_tile<kRows, kVectors>(rows, row, matrix, column, output);
+  const auto fits = [&](Index left) {
+    return left >= kRows && (kRows < 5 || left == kRows || left > kRows + 2);
+  };
+  for (; fits(rows.count - row); row += kRows)
+    multiply_tile<kRows, kVectors>(rows, row, matrix, column, output);
   if constexpr (kRows > 1) {
     if (row < rows.count) multiply_rows<kRows - 1, kVectors>(rows, row, matrix, column, output);
   }

@@ -15,8 +15,8 @@ namespace sed::kernels::HWY_NAMESPACE {
 HWY_INLINE void update_state(const float* input, float* gates, Index size, float* state) {
   for (Index i = 0; i < 2 * size; i += kLanes) store(sigmoid(load(input + i) + load(gates + i)), gates + i);
   for (Index i = 0; i < size; i += kLanes) {
-    const Vector candidate =
-        hyperbolic_tangent(hn::MulAdd(load(gates + i), load(gates + 2 * size + i), load(input + 2 * size + i)));
+    const Vector candidate = hyperbolic_tangent(
+        hn::MulAdd(load(gates + i), load(gates + 2 * size + i), load(input + 2 * size + i)));
     store(hn::MulAdd(load(gates + size + i), load(state + i) - candidate, candidate), state + i);
   }
 }

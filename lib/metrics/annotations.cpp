@@ -41,7 +41,8 @@ Detections arrange(const Annotations& annotations, const Truth& truth, const std
     for (std::string tail = file_name; position == positions.end() && tail.find('/') != std::string::npos;) {
       position = positions.find(clip_id(tail.erase(0, tail.find('/') + 1)));
     }
-    if (position == positions.end()) fail("{}: the durations do not list \"{}\".", origin.native(), file_name);
+    if (position == positions.end())
+      fail("{}: the durations do not list \"{}\".", origin.native(), file_name);
     for (const auto& [label, spans] : annotation) {
       Spans& all = events[position->second][index_of("label", label, truth.labels)];
       all.insert(all.end(), spans.begin(), spans.end());
@@ -75,8 +76,9 @@ double overlap(const Span& span, const Spans& others) {
 std::string clip_id(std::string_view file_name) {
   // A DESED name such as Y-1A_30.000_40.000 has dots of its own.
   const std::size_t dot = file_name.rfind('.');
-  const bool extension = dot != std::string_view::npos && file_name.size() - dot <= 5 &&
-                         std::isalpha(static_cast<unsigned char>(file_name[std::min(dot + 1, file_name.size() - 1)])) != 0;
+  const bool extension =
+      dot != std::string_view::npos && file_name.size() - dot <= 5 &&
+      std::isalpha(static_cast<unsigned char>(file_name[std::min(dot + 1, file_name.size() - 1)])) != 0;
   return std::string(extension ? file_name.substr(0, dot) : file_name);
 }
 
@@ -88,7 +90,8 @@ Annotations read_annotations(const std::filesystem::path& path) {
   for (std::size_t row = 0; row < sheet.rows(); ++row) {
     if (sheet.text(row, file_name).empty()) sheet.reject(row, "the file name is missing");
     Annotation& annotation = annotations[std::string(sheet.text(row, file_name))];
-    if (std::ranges::all_of(fields, [&](std::size_t field) { return sheet.text(row, field).empty(); })) continue;
+    if (std::ranges::all_of(fields, [&](std::size_t field) { return sheet.text(row, field).empty(); }))
+      continue;
     add_event(sheet, row, annotation);
   }
   for (auto& entry : annotations) merge_overlaps(entry.second);
@@ -99,7 +102,8 @@ Annotation read_audacity_labels(const std::filesystem::path& path) {
   const Sheet sheet(path, {"onset", "offset", "event_label"});
   Annotation annotation;
   for (std::size_t row = 0; row < sheet.rows(); ++row) {
-    if (sheet.text(row, 0) != "\\") add_event(sheet, row, annotation);  // a backslash starts a range of frequencies
+    if (sheet.text(row, 0) != "\\")
+      add_event(sheet, row, annotation);  // a backslash starts a range of frequencies
   }
   merge_overlaps(annotation);
   return annotation;
@@ -136,7 +140,9 @@ Detections read_detections(const std::filesystem::path& path, const Truth& truth
   // As with scores, a class that has no true event is not judged.
   for (auto& entry : annotations) {
     std::erase_if(entry.second, [&](const auto& events) {
-      const auto same = [&](const std::string& label) { return strcasecmp(label.c_str(), events.first.c_str()) == 0; };
+      const auto same = [&](const std::string& label) {
+        return strcasecmp(label.c_str(), events.first.c_str()) == 0;
+      };
       return std::ranges::none_of(truth.labels, same);
     });
   }

@@ -8,15 +8,18 @@ namespace {
 constexpr double kCollar = 0.2;
 constexpr double kCollarShare = 0.2;
 
-/// Events of one class do not overlap, so matches never cross, and taking the earliest each time finds the most.
+/// Events of one class do not overlap, so matches never cross, and taking the earliest each time finds the
+/// most.
 int count_matches(const Spans& events, const Spans& detections) {
   int matches = 0;
   auto next = detections.begin();
   for (const Span& event : events) {
-    for (auto detection = next; detection != detections.end() && detection->onset - event.onset <= kCollar; ++detection) {
+    for (auto detection = next; detection != detections.end() && detection->onset - event.onset <= kCollar;
+         ++detection) {
       if (event.onset - detection->onset > kCollar) {
         next = detection + 1;
-      } else if (std::abs(detection->offset - event.offset) <= std::max(kCollar, kCollarShare * event.length())) {
+      } else if (std::abs(detection->offset - event.offset) <=
+                 std::max(kCollar, kCollarShare * event.length())) {
         ++matches;
         next = detection + 1;
         break;

@@ -10,7 +10,9 @@ namespace {
 constexpr double kHour = 3600;
 
 /// Both sides are rounded to a microsecond, as in sed_scores_eval.
-bool reaches(double part, double share, double whole) { return std::rint(part * 1e6) >= std::rint(share * whole * 1e6); }
+bool reaches(double part, double share, double whole) {
+  return std::rint(part * 1e6) >= std::rint(share * whole * 1e6);
+}
 
 /// The running counts of one class, as detections are added and taken back.
 class Tally {
@@ -47,7 +49,8 @@ class Tally {
       verdict = false_cost_;
       for (std::size_t k = 0; k < cross_costs_.size(); ++k) {
         if (cross_costs_[k] == 0 || (*events_)[k].empty()) continue;
-        if (reaches(overlap(detection, (*events_)[k]), criteria_.cross_trigger, detection.length())) *verdict += cross_costs_[k];
+        if (reaches(overlap(detection, (*events_)[k]), criteria_.cross_trigger, detection.length()))
+          *verdict += cross_costs_[k];
       }
     }
     apply(detection, verdict, 1);
@@ -84,7 +87,8 @@ class Tally {
   std::vector<double> covered_;  // of each of the clip's true events, by relevant detections
 };
 
-Tally tally(const Truth& truth, const Detections& detections, std::size_t class_index, const Criteria& criteria) {
+Tally tally(const Truth& truth, const Detections& detections, std::size_t class_index,
+            const Criteria& criteria) {
   Tally tally(truth, class_index, criteria);
   for (std::size_t i = 0; i < truth.clips.size(); ++i) {
     tally.start_clip(truth.clips[i]);
@@ -101,7 +105,8 @@ struct Change {
 };
 
 /// Lowers the threshold through a clip's scores. Each frame that comes in joins the detections beside it.
-void sweep(const std::vector<double>& edges, const std::vector<double>& scores, Tally& tally, std::vector<Change>& changes) {
+void sweep(const std::vector<double>& edges, const std::vector<double>& scores, Tally& tally,
+           std::vector<Change>& changes) {
   std::vector<std::pair<double, std::size_t>> order;
   for (const double score : scores) order.emplace_back(-score, order.size());
   std::ranges::sort(order, {}, [](const auto& entry) { return entry.first; });
@@ -119,7 +124,8 @@ void sweep(const std::vector<double>& edges, const std::vector<double>& scores, 
     verdicts[first] = tally.add({edges[first], edges[last]});
     other_edge[first] = last;
     other_edge[last] = first;
-    const Change change{before.score, tally.counts.true_positives - before.true_positives, tally.false_rate - before.false_rate};
+    const Change change{before.score, tally.counts.true_positives - before.true_positives,
+                        tally.false_rate - before.false_rate};
     if (change.true_positives != 0 || std::abs(change.false_rate) > 1e-9) changes.push_back(change);
   }
 }
@@ -129,21 +135,25 @@ Curve staircase(Curve points) {
   std::ranges::sort(points, {}, &OperatingPoint::false_rate);
   Curve curve{{0, 0}};
   for (const OperatingPoint& point : points) {
-    if (point.true_rate > curve.back().true_rate) curve.push_back({std::max(0.0, point.false_rate), point.true_rate});
+    if (point.true_rate > curve.back().true_rate)
+      curve.push_back({std::max(0.0, point.false_rate), point.true_rate});
   }
   return curve;
 }
 
-double true_rate(int true_positives, const Counts& counts) { return true_positives / std::max(1.0, 1.0 * counts.true_events); }
+double true_rate(int true_positives, const Counts& counts) {
+  return true_positives / std::max(1.0, 1.0 * counts.true_events);
+}
 
 }  // namespace
 
-Counts count_intersections(const Truth& truth, const Detections& detections, std::size_t class_index, const Criteria& criteria) {
+Counts count_intersections(const Truth& truth, const Detections& detections, std::size_t class_index,
+                           const Criteria& criteria) {
   return tally(truth, detections, class_index, criteria).counts;
 }
 
-Curve class_curve(const Truth& truth, std::span<const Track> tracks, std::size_t class_index, std::size_t column,
-                  const Criteria& criteria) {
+Curve class_curve(const Truth& truth, std::span<const Track> tracks, std::size_t class_index,
+                  std::size_t column, const Criteria& criteria) {
   Tally tally(truth, class_index, criteria);
   std::vector<Change> changes;
   for (std::size_t i = 0; i < tracks.size(); ++i) {
@@ -165,11 +175,13 @@ Curve class_curve(const Truth& truth, std::span<const Track> tracks, std::size_t
 
 std::vector<Curve> class_curves(const Truth& truth, std::span<const Track> tracks, const Criteria& criteria) {
   std::vector<Curve> curves;
-  for (std::size_t c = 0; c < truth.labels.size(); ++c) curves.push_back(class_curve(truth, tracks, c, c, criteria));
+  for (std::size_t c = 0; c < truth.labels.size(); ++c)
+    curves.push_back(class_curve(truth, tracks, c, c, criteria));
   return curves;
 }
 
-std::vector<Curve> class_curves(const Truth& truth, std::span<const Detections> thresholds, const Criteria& criteria) {
+std::vector<Curve> class_curves(const Truth& truth, std::span<const Detections> thresholds,
+                                const Criteria& criteria) {
   std::vector<Curve> curves;
   for (std::size_t c = 0; c < truth.labels.size(); ++c) {
     Curve points;
@@ -191,7 +203,9 @@ Curve combine(const std::vector<Curve>& classes) {
     double mean = 0;
     double mean_square = 0;
     for (const Curve& curve : classes) {
-      const double rate = std::prev(std::ranges::upper_bound(curve, point.false_rate, {}, &OperatingPoint::false_rate))->true_rate;
+      const double rate =
+          std::prev(std::ranges::upper_bound(curve, point.false_rate, {}, &OperatingPoint::false_rate))
+              ->true_rate;
       mean += rate / count;
       mean_square += rate * rate / count;
     }
@@ -203,7 +217,8 @@ Curve combine(const std::vector<Curve>& classes) {
 double area(const Curve& curve) {
   double sum = 0;
   for (std::size_t i = 0; i < curve.size(); ++i) {
-    sum += curve[i].true_rate * ((i + 1 < curve.size() ? curve[i + 1].false_rate : kMostFalseRate) - curve[i].false_rate);
+    sum += curve[i].true_rate *
+           ((i + 1 < curve.size() ? curve[i + 1].false_rate : kMostFalseRate) - curve[i].false_rate);
   }
   return sum / kMostFalseRate;
 }

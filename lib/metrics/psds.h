@@ -9,7 +9,8 @@ namespace sed::metrics {
 struct Criteria {
   /// The share of a detection that must be true, and of a true event that must be detected.
   double detection, truth;
-  /// The share of a false detection in another class's events that makes it a cross-trigger, and their weight.
+  /// The share of a false detection in another class's events that makes it a cross-trigger, and their
+  /// weight.
   double cross_trigger = 1, cross_trigger_weight = 0;
 };
 
@@ -24,7 +25,9 @@ struct Counts {
   int true_positives = 0;
   int false_positives = 0;
 
-  double f1() const { return true_positives == 0 ? 0 : 2.0 * true_positives / (true_positives + false_positives + true_events); }
+  double f1() const {
+    return true_positives == 0 ? 0 : 2.0 * true_positives / (true_positives + false_positives + true_events);
+  }
 };
 
 struct OperatingPoint {
@@ -39,11 +42,12 @@ Counts count_intersections(const Truth& truth, const Detections& detections, std
                            const Criteria& criteria = kIntersection);
 
 /// One class over every threshold. `column` is its place in the tracks.
-Curve class_curve(const Truth& truth, std::span<const Track> tracks, std::size_t class_index, std::size_t column,
-                  const Criteria& criteria);
+Curve class_curve(const Truth& truth, std::span<const Track> tracks, std::size_t class_index,
+                  std::size_t column, const Criteria& criteria);
 std::vector<Curve> class_curves(const Truth& truth, std::span<const Track> tracks, const Criteria& criteria);
 /// From detections at several fixed thresholds.
-std::vector<Curve> class_curves(const Truth& truth, std::span<const Detections> thresholds, const Criteria& criteria);
+std::vector<Curve> class_curves(const Truth& truth, std::span<const Detections> thresholds,
+                                const Criteria& criteria);
 
 /// The PSD-ROC: the classes' mean true rate less its standard deviation. It may fall.
 Curve combine(const std::vector<Curve>& classes);

@@ -19,7 +19,8 @@ void draw_panel(Svg& svg, double left, const std::string& title, const std::vect
     svg.text({left - 6, y(share) + 4}, fmt::format("{:.1f}", share), "end");
     svg.text({x(share * kMostFalseRate), y(0) + 16}, fmt::format("{:.0f}", share * kMostFalseRate), "middle");
   }
-  svg.text({left + kPanel / 2, kMargin - 14}, fmt::format("{} = {:.3f}: true positive rate", title, psds(curves)), "middle");
+  svg.text({left + kPanel / 2, kMargin - 14},
+           fmt::format("{} = {:.3f}: true positive rate", title, psds(curves)), "middle");
   svg.text({left + kPanel / 2, y(0) + 36}, "effective false positives an hour", "middle");
   const auto draw = [&](const Curve& curve, std::string_view colour, double width) {
     std::vector<Svg::Point> points{{x(0), y(0)}};

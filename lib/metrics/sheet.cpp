@@ -58,7 +58,8 @@ class Splitter {
     return position == end_ || *position == separator_ || is_line_end(*position);
   }
 
-  /// Where the quotes that open this field close. Null if they do not enclose it, and so are part of its text.
+  /// Where the quotes that open this field close. Null if they do not enclose it, and so are part of its
+  /// text.
   char* closing_quote() const {
     if (at_ == end_ || *at_ != '"') return nullptr;
     for (char* quote = at_ + 1; (quote = std::find(quote, end_, '"')) != end_; quote += 2) {
@@ -117,7 +118,8 @@ std::optional<std::size_t> Sheet::find_column(std::string_view name) const {
   const auto lower = [](unsigned char letter) { return std::tolower(letter); };
   auto found = std::ranges::find(columns_, name);
   if (found == columns_.end()) {
-    found = std::ranges::find_if(columns_, [&](auto& column) { return std::ranges::equal(column, name, {}, lower, lower); });
+    found = std::ranges::find_if(
+        columns_, [&](auto& column) { return std::ranges::equal(column, name, {}, lower, lower); });
   }
   if (found == columns_.end()) return std::nullopt;
   if (std::ranges::count(columns_, *found) > 1) fail("{}:1: there are two columns \"{}\".", path_, name);

@@ -7,8 +7,8 @@
 
 namespace sed::metrics {
 
-/// A text table as people save them: tabs, commas or semicolons, quoted fields, a BOM, any line ends, blank rows.
-/// Its errors name the file and the line.
+/// A text table as people save them: tabs, commas or semicolons, quoted fields, a BOM, any line ends, blank
+/// rows. Its errors name the file and the line.
 class Sheet {
  public:
   /// With `columns`, the file has no header row and these are its columns.
@@ -23,7 +23,9 @@ class Sheet {
   std::size_t column(std::string_view name) const;
 
   std::size_t rows() const { return lines_.size(); }
-  std::string_view text(std::size_t row, std::size_t column) const { return cells_[row * columns_.size() + column]; }
+  std::string_view text(std::size_t row, std::size_t column) const {
+    return cells_[row * columns_.size() + column];
+  }
   double number(std::size_t row, std::size_t column) const;
   /// The items of a comma-separated cell.
   std::vector<std::string> list(std::size_t row, std::size_t column) const;

@@ -16,7 +16,8 @@ constexpr std::array kMedianFrames{1, 3, 5, 7, 11, 15, 21, 31, 45, 65, 95};
 
 }  // namespace
 
-std::vector<Track> weighted_mean(const std::vector<std::vector<Track>>& members, const std::vector<double>& weights) {
+std::vector<Track> weighted_mean(const std::vector<std::vector<Track>>& members,
+                                 const std::vector<double>& weights) {
   const double total = std::reduce(weights.begin(), weights.end());
   std::vector<Track> mean = members.front();
   for (std::size_t clip = 0; clip < mean.size(); ++clip) {
@@ -47,7 +48,8 @@ double Tuner::objective(const std::vector<Track>& filtered) const {
   double sum = 0;
   for (const Criteria& criteria : criteria_) {
     std::vector<Curve> curves;
-    for (std::size_t c = 0; c < columns_.size(); ++c) curves.push_back(class_curve(truth_, filtered, c, columns_[c], criteria));
+    for (std::size_t c = 0; c < columns_.size(); ++c)
+      curves.push_back(class_curve(truth_, filtered, c, columns_[c], criteria));
     sum += psds(curves);
   }
   return sum / static_cast<double>(criteria_.size());
@@ -55,14 +57,17 @@ double Tuner::objective(const std::vector<Track>& filtered) const {
 
 std::vector<double> Tuner::weights(const std::vector<std::vector<Track>>& members, std::vector<double> start,
                                    const std::vector<Samples>& medians) const {
-  const auto judge = [&](const std::vector<double>& weights) { return objective(filtered(weighted_mean(members, weights), medians)); };
+  const auto judge = [&](const std::vector<double>& weights) {
+    return objective(filtered(weighted_mean(members, weights), medians));
+  };
   double best = judge(start);
   for (int round = 0; round < 2 && members.size() > 1; ++round) {
     for (std::size_t m = 0; m < members.size(); ++m) {
       for (const double factor : {2.0, 0.5}) {
         std::vector<double> trial = start;
         trial[m] = std::min(trial[m] * factor, 1000.0);
-        if (const double result = judge(trial); result > best + kClearGain) std::tie(best, start) = std::pair(result, trial);
+        if (const double result = judge(trial); result > best + kClearGain)
+          std::tie(best, start) = std::pair(result, trial);
       }
     }
   }
@@ -81,7 +86,8 @@ std::vector<Samples> Tuner::medians(const std::vector<Track>& tracks, std::vecto
       if (frames > 1 && length > longest[columns_[c]]) continue;
       double result = 0;
       for (const Criteria& criteria : criteria_) {
-        result += area(class_curve(truth_, trial, c, columns_[c], criteria)) / static_cast<double>(criteria_.size());
+        result += area(class_curve(truth_, trial, c, columns_[c], criteria)) /
+                  static_cast<double>(criteria_.size());
       }
       if (result > best[c] + kClearGain) std::tie(best[c], start[columns_[c]]) = std::pair(result, length);
     }
@@ -93,7 +99,8 @@ std::vector<float> Tuner::thresholds(const std::vector<Track>& filtered, std::ve
   Detections detections(filtered.size(), ClipEvents(columns_.size()));
   for (std::size_t c = 0; c < columns_.size(); ++c) {
     const auto judge = [&](float threshold) {
-      for (std::size_t i = 0; i < filtered.size(); ++i) detections[i][c] = filtered[i].detect(columns_[c], threshold);
+      for (std::size_t i = 0; i < filtered.size(); ++i)
+        detections[i][c] = filtered[i].detect(columns_[c], threshold);
       return count_intersections(truth_, detections, c).f1();
     };
     std::vector<std::pair<float, double>> trials{{start[columns_[c]], judge(start[columns_[c]])}};

@@ -4,8 +4,8 @@
 
 namespace sed::metrics {
 
-/// Searches for the settings that do best on a labelled set. A setting moves only for a clear gain, and a class
-/// without true events keeps its own.
+/// Searches for the settings that do best on a labelled set. A setting moves only for a clear gain, and a
+/// class without true events keeps its own.
 class Tuner {
  public:
   /// The tracks have the model's columns. The aim is the mean of the PSDS under each of `criteria`.
@@ -28,7 +28,8 @@ class Tuner {
   std::vector<Criteria> criteria_;
 };
 
-std::vector<Track> weighted_mean(const std::vector<std::vector<Track>>& members, const std::vector<double>& weights);
+std::vector<Track> weighted_mean(const std::vector<std::vector<Track>>& members,
+                                 const std::vector<double>& weights);
 std::vector<Track> filtered(const std::vector<Track>& tracks, const std::vector<Samples>& medians);
 
 }  // namespace sed::metrics

@@ -8,7 +8,8 @@
 
 namespace sed {
 
-/// Where libsedcore itself lies. Its models and its CUDA module are found from there, so an installation can move.
+/// Where libsedcore itself lies. Its models and its CUDA module are found from there, so an installation can
+/// move.
 std::filesystem::path library_folder();
 
 /// Where models and recipes are looked for by name, in order.

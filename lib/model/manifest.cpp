@@ -34,9 +34,11 @@ std::string read_file_name(const Table& table, std::string_view key) {
 
 Classes read_classes(const Table& table, const std::vector<std::string>& labels) {
   if (labels.empty()) table.reject("labels", "must list at least one label");
-  if (std::set(labels.begin(), labels.end()).size() < labels.size()) table.reject("labels", "lists a label twice");
+  if (std::set(labels.begin(), labels.end()).size() < labels.size())
+    table.reject("labels", "lists a label twice");
   if (!std::ranges::all_of(labels, is_plain)) {
-    table.reject("labels", fmt::format("must each be 1 to {} bytes without control characters", kLongestName));
+    table.reject("labels",
+                 fmt::format("must each be 1 to {} bytes without control characters", kLongestName));
   }
   const Table overrides = table.table("classes");
   for (const std::string& label : overrides.keys()) index_of("label", label, labels);
@@ -59,7 +61,8 @@ Member read_member(const Table& table) {
   const Table options = table.table("options");
   options.mark_read();
   // A copy of its own, in which the architecture that reads the options finds the misspelt ones.
-  member.options = Table::parse("options = " + options.str(), "Options of member " + member.name).table("options");
+  member.options =
+      Table::parse("options = " + options.str(), "Options of member " + member.name).table("options");
   return member;
 }
 
@@ -84,7 +87,8 @@ std::string format_classes(const Classes& classes, const std::string& labels_fro
   }
   for (std::size_t c = 0; c < classes.labels.size(); ++c) {
     std::string own;
-    if (classes.lookaheads[c] != lookahead) own += fmt::format("lookahead = {}\n", to_seconds(classes.lookaheads[c]));
+    if (classes.lookaheads[c] != lookahead)
+      own += fmt::format("lookahead = {}\n", to_seconds(classes.lookaheads[c]));
     if (classes.medians[c] != median) own += fmt::format("median = {}\n", to_seconds(classes.medians[c]));
     if (classes.thresholds[c] != threshold) own += fmt::format("threshold = {}\n", classes.thresholds[c]);
     if (!own.empty()) text += fmt::format("\n[classes.{}]\n{}", Table::quote(classes.labels[c]), own);
@@ -111,7 +115,8 @@ std::vector<Backbone> read_backbones(const Table& table) {
 }
 
 Manifest Manifest::read(const Table& table, const std::vector<std::string>& labels) {
-  Manifest manifest{.hop = to_samples(table.number("hop", kHopSeconds, 0.24)), .backbones = read_backbones(table)};
+  Manifest manifest{.hop = to_samples(table.number("hop", kHopSeconds, 0.24)),
+                    .backbones = read_backbones(table)};
   if (table.has("labels_from")) {
     manifest.labels_from = table.text("labels_from");
     const std::filesystem::path file = locate(manifest.backbone(manifest.labels_from));
@@ -139,7 +144,8 @@ Manifest Manifest::read(const Table& table, const std::vector<std::string>& labe
 Manifest Manifest::load(const std::filesystem::path& folder) {
   const Table table = Table::load(file_inside(folder, kFileName));
   if (const int format = table.integer("format", {1, 1000000}); format != kFormat) {
-    table.reject("format", fmt::format("is {}, which needs a newer gst-sed; this one reads {}", format, kFormat));
+    table.reject("format",
+                 fmt::format("is {}, which needs a newer gst-sed; this one reads {}", format, kFormat));
   }
   Manifest manifest = read(table);
   table.reject_unread();
@@ -147,18 +153,19 @@ Manifest Manifest::load(const std::filesystem::path& folder) {
 }
 
 void Manifest::save(const std::filesystem::path& folder) const {
-  std::string text = fmt::format("format = {}\nhop = {}\n{}", kFormat, to_seconds(hop), format_classes(classes, labels_from));
+  std::string text = fmt::format("format = {}\nhop = {}\n{}", kFormat, to_seconds(hop),
+                                 format_classes(classes, labels_from));
   for (const Member& member : members) {
-    text += fmt::format("\n[[members]]\nname = {}\narchitecture = {}\nweight = {}\n", Table::quote(member.name),
-                        Table::quote(member.architecture), member.weight);
+    text += fmt::format("\n[[members]]\nname = {}\narchitecture = {}\nweight = {}\n",
+                        Table::quote(member.name), Table::quote(member.architecture), member.weight);
     if (!member.backbone.empty()) text += fmt::format("backbone = {}\n", Table::quote(member.backbone));
     if (!member.options.keys().empty()) text += fmt::format("options = {}\n", member.options.str());
   }
   for (const Backbone& b : backbones) {
     if (std::ranges::find(members, b.name, &Member::backbone) == members.end()) continue;
     text += fmt::format("\n[[backbones]]\nname = {}\nfile = {}\nurl = {}\nrevision = {}\nsha256 = \"{}\"\n",
-                        Table::quote(b.name), Table::quote(b.file), Table::quote(b.url), Table::quote(b.revision),
-                        b.sha256);
+                        Table::quote(b.name), Table::quote(b.file), Table::quote(b.url),
+                        Table::quote(b.revision), b.sha256);
   }
   replace_file(folder / kFileName, text);
 }

@@ -46,7 +46,8 @@ Arrays parse(std::string_view bytes) {
   if (bytes.size() < sizeof header_size) fail("it is too short");
   std::memcpy(&header_size, bytes.data(), sizeof header_size);
   bytes.remove_prefix(sizeof header_size);
-  if (header_size > std::min<std::uint64_t>(bytes.size(), kLargestHeader)) fail("it has no safetensors header");
+  if (header_size > std::min<std::uint64_t>(bytes.size(), kLargestHeader))
+    fail("it has no safetensors header");
   const std::string_view data = bytes.substr(header_size);
 
   Arrays content;
@@ -61,7 +62,8 @@ Arrays parse(std::string_view bytes) {
   }
   if (total != data.size()) fail("its tensors overlap or leave gaps");
   const auto checksum = content.metadata.find(kChecksum);
-  if (checksum != content.metadata.end() && checksum->second != sha256(data)) fail("its checksum does not match");
+  if (checksum != content.metadata.end() && checksum->second != sha256(data))
+    fail("its checksum does not match");
   return content;
 }
 

@@ -28,19 +28,21 @@ const T& item(const flatbuffers::Vector<flatbuffers::Offset<T>>& list, std::uint
   return *list[index];
 }
 
-/// Weights are quantised symmetrically, with one scale in all or one for each output channel. That is the first
-/// axis, except in a depthwise kernel, whose first axis is 1 and whose channels come last.
+/// Weights are quantised symmetrically, with one scale in all or one for each output channel. That is the
+/// first axis, except in a depthwise kernel, whose first axis is 1 and whose channels come last.
 template <typename Integer>
 Constant dequantise(const tflite::Model& model, const tflite::Tensor& tensor) {
   const auto* data = item(*model.buffers(), tensor.buffer()).data();
   const auto* scales = tensor.quantization() != nullptr ? tensor.quantization()->scale() : nullptr;
-  if (data == nullptr || scales == nullptr || tensor.shape() == nullptr) fail("a layer has no quantised weights");
+  if (data == nullptr || scales == nullptr || tensor.shape() == nullptr)
+    fail("a layer has no quantised weights");
   Constant constant{{tensor.shape()->begin(), tensor.shape()->end()}, {}};
   const std::size_t count = data->size() / sizeof(Integer);
   std::size_t expected = 1;
   for (const std::int64_t extent : constant.shape) expected *= std::clamp<std::size_t>(extent, 0, count + 1);
-  if (constant.shape.empty() || constant.shape.size() > 4 || count == 0 || expected != count || scales->size() == 0 ||
-      count % scales->size() != 0 || std::ranges::any_of(constant.shape, [&](std::size_t n) { return n > count; })) {
+  if (constant.shape.empty() || constant.shape.size() > 4 || count == 0 || expected != count ||
+      scales->size() == 0 || count % scales->size() != 0 ||
+      std::ranges::any_of(constant.shape, [&](std::size_t n) { return n > count; })) {
     fail("a layer's shape and size disagree");
   }
   const std::size_t run = constant.shape[0] == 1 ? 1 : count / scales->size();
@@ -78,8 +80,10 @@ Arrays parse(std::string_view bytes) {
   const auto add = [&](const char* part, Constant constant) {
     const Constant& kept = storage->emplace_back(std::move(constant));
     if ((total += kept.values.size()) > bytes.size()) fail("its layers overlap");
-    const std::string_view view(reinterpret_cast<const char*>(kept.values.data()), kept.values.size() * sizeof(float));
-    content.arrays[fmt::format("layers.{}.{}", (storage->size() - 1) / 2, part)] = {ElementType::f32, kept.shape, view};
+    const std::string_view view(reinterpret_cast<const char*>(kept.values.data()),
+                                kept.values.size() * sizeof(float));
+    content.arrays[fmt::format("layers.{}.{}", (storage->size() - 1) / 2, part)] = {ElementType::f32,
+                                                                                    kept.shape, view};
   };
   for (const tflite::Operator* layer : *graph.operators()) {
     if (layer->inputs() == nullptr || layer->inputs()->size() != 3 || layer->inputs()->Get(2) < 0) continue;

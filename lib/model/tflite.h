@@ -6,8 +6,8 @@
 
 namespace sed {
 
-/// The weights of a TensorFlow Lite network that is a chain of int8 layers, such as YAMNet. They come as floats
-/// in LibTorch's layout, named `layers.<position>.weight` and `layers.<position>.bias`.
+/// The weights of a TensorFlow Lite network that is a chain of int8 layers, such as YAMNet. They come as
+/// floats in LibTorch's layout, named `layers.<position>.weight` and `layers.<position>.bias`.
 Arrays read_tflite(const std::filesystem::path& path);
 
 /// The lines of the first file in the zip archive that trails a TensorFlow Lite model.

@@ -40,7 +40,8 @@ class Branches final : public Layer {
     const std::size_t first_slot = pass.next_slot;
     for (Frames& output : outputs) {
       const at::Tensor& waiting = (*pass.pending)[pass.take_slot()];
-      if (waiting.defined()) output = {at::cat({waiting, output.values}, 1), waiting.size(1) + output.settled};
+      if (waiting.defined())
+        output = {at::cat({waiting, output.values}, 1), waiting.size(1) + output.settled};
     }
     const std::int64_t settled = std::ranges::min(outputs, {}, &Frames::settled).settled;
     for (std::size_t i = 0; i < outputs.size(); ++i) {
@@ -70,7 +71,8 @@ void Builder::branches(Combine combine, const std::vector<Branch>& branches) {
   bands_ = ends.front().bands_;
   stride_ = ends.front().stride_;
   channels_ = ends.front().channels_;
-  for (std::size_t i = 1; combine == Combine::concatenate && i < ends.size(); ++i) channels_ += ends[i].channels_;
+  for (std::size_t i = 1; combine == Combine::concatenate && i < ends.size(); ++i)
+    channels_ += ends[i].channels_;
 }
 
 }  // namespace sed::nets

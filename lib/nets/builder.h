@@ -83,7 +83,8 @@ class Builder {
   void use_backbone(bool use);
 
   void convolution(const std::string& name, const Convolution& spec);
-  void linear(const std::string& name, int channels, Activation activation = Activation::none, bool bias = true);
+  void linear(const std::string& name, int channels, Activation activation = Activation::none,
+              bool bias = true);
   void batch_norm(const std::string& name, double epsilon = 1e-5);
   void layer_norm(const std::string& name, double epsilon);
   void average_pool(const Slide& slide);

@@ -24,7 +24,8 @@ struct BatchNorm {
 
   at::Tensor operator()(const at::Tensor& x, const Pass& pass) const {
     const at::Tensor cells = x.reshape({-1, x.size(3)});
-    return at::batch_norm(cells, weight, bias, mean, variance, pass.practice != nullptr, 0.1, epsilon, true).view_as(x);
+    return at::batch_norm(cells, weight, bias, mean, variance, pass.practice != nullptr, 0.1, epsilon, true)
+        .view_as(x);
   }
 
   /// Once frozen, it is x * factor() + offset().
@@ -77,18 +78,20 @@ class ConvolutionLayer final : public SlidingLayer {
     const bool pointwise = !depthwise_ && depth_ == x.size(3) && s.stride.frames == 1 && s.stride.bands == 1;
     const at::Tensor y =
         pointwise ? at::linear(x, weight_.flatten(1).to(type), bias)
-                  : channels_last(at::conv2d(channels_first(x), weight_.to(type, false, false, at::MemoryFormat::ChannelsLast),
-                                             bias, {s.stride.frames, s.stride.bands}, at::IntArrayRef{0, band_padding},
-                                             {s.dilation, 1}, depthwise_ ? x.size(3) : 1));
+                  : channels_last(at::conv2d(
+                        channels_first(x), weight_.to(type, false, false, at::MemoryFormat::ChannelsLast),
+                        bias, {s.stride.frames, s.stride.bands}, at::IntArrayRef{0, band_padding},
+                        {s.dilation, 1}, depthwise_ ? x.size(3) : 1));
     return activate(norm_ ? (*norm_)(y, pass) : y, activation_);
   }
 
-  void slide_with_kernel(const float* padded, const kernels::Geometry& geometry, float* output) const override {
+  void slide_with_kernel(const float* padded, const kernels::Geometry& geometry,
+                         float* output) const override {
     if (packed_) {
       kernels::convolve(padded, geometry, *packed_, activation_, output);
     } else {
-      kernels::convolve_depthwise(padded, geometry, weight_.const_data_ptr<float>(), bias_.const_data_ptr<float>(),
-                                  activation_, output);
+      kernels::convolve_depthwise(padded, geometry, weight_.const_data_ptr<float>(),
+                                  bias_.const_data_ptr<float>(), activation_, output);
     }
   }
 

@@ -81,7 +81,9 @@ void Builder::layer_norm(const std::string& name, double epsilon) {
 }
 
 void Builder::reshape(int bands, int channels) {
-  add_stateless([=](const at::Tensor& x, Pass& /*pass*/) { return x.reshape({x.size(0), x.size(1), bands, channels}); });
+  add_stateless([=](const at::Tensor& x, Pass& /*pass*/) {
+    return x.reshape({x.size(0), x.size(1), bands, channels});
+  });
   bands_ = bands;
   channels_ = channels;
 }
@@ -110,8 +112,8 @@ void Builder::highest_of(const std::vector<std::vector<int>>& groups) {
     if (group.empty()) fail("A group of outputs is empty.");
     for (std::size_t i = 0; i < widest; ++i) members.push_back(group[i % group.size()]);
   }
-  add_stateless([index = at::tensor(members).to(weights_->device()), widest = static_cast<std::int64_t>(widest)](
-                    const at::Tensor& x, Pass& /*pass*/) {
+  add_stateless([index = at::tensor(members).to(weights_->device()),
+                 widest = static_cast<std::int64_t>(widest)](const at::Tensor& x, Pass& /*pass*/) {
     return x.index_select(3, index).unflatten(3, {index.numel() / widest, widest}).amax(4);
   });
   channels_ = static_cast<int>(groups.size());

@@ -31,8 +31,10 @@ class Direction {
                                      bias_.new_zeros({3 * size}), bias_});
     const auto parts = flat.split_with_sizes({9 * size * size, 3 * size * size, 3 * size, 3 * size});
     const at::Tensor start = weight_.new_zeros({1, projections.size(0), size});
-    const std::vector<at::Tensor> parameters{parts[0].view({3 * size, -1}), parts[1].view_as(weight_), parts[2], parts[3]};
-    return std::get<0>(at::gru(projections, start, parameters, true, 1, 0, flat.requires_grad(), false, true));
+    const std::vector<at::Tensor> parameters{parts[0].view({3 * size, -1}), parts[1].view_as(weight_),
+                                             parts[2], parts[3]};
+    return std::get<0>(
+        at::gru(projections, start, parameters, true, 1, 0, flat.requires_grad(), false, true));
   }
 
  private:
@@ -52,7 +54,8 @@ class BidirectionalGru final : public Layer {
   Frames forward(Frames input, Pass& pass) const override {
     const at::Tensor& x = input.values;
     const std::int64_t steps = x.size(1);
-    const std::int64_t skipped = last_ ? std::clamp<std::int64_t>(pass.wanted_from / stride_, 0, steps - 1) : 0;
+    const std::int64_t skipped =
+        last_ ? std::clamp<std::int64_t>(pass.wanted_from / stride_, 0, steps - 1) : 0;
     if (last_) pass.skipped = skipped * stride_;
     pass.multiply_adds += x.size(0) * (2 * steps - skipped) * 3 * size_ * size_;
     if (forward_.packed()) return {run_with_kernel(x.contiguous(), skipped)};

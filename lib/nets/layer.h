@@ -23,7 +23,8 @@ struct Frames {
 struct Practice {
   at::Generator generator;
   at::ScalarType precision = at::kFloat;
-  /// If not 0, a GRU's backward direction starts afresh this often, as it does at a live window's newest edge.
+  /// If not 0, a GRU's backward direction starts afresh this often, as it does at a live window's newest
+  /// edge.
   Samples horizon = 0;
 };
 
@@ -80,7 +81,9 @@ class Stateless final : public Layer {
   using Function = std::function<at::Tensor(const at::Tensor&, Pass&)>;
   explicit Stateless(Function function) : function_(std::move(function)) {}
 
-  Frames forward(Frames input, Pass& pass) const override { return {function_(input.values, pass), input.settled}; }
+  Frames forward(Frames input, Pass& pass) const override {
+    return {function_(input.values, pass), input.settled};
+  }
 
  private:
   Function function_;

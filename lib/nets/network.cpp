@@ -18,7 +18,8 @@ Network::Network(const Member& member, int classes, Weights& weights, Weights* b
   builder.start_head();
   frame_ = builder.stride_;
   if (builder.channels() != classes) {
-    fail("The member {} scores {} classes, but the model has {} labels.", member.name, builder.channels(), classes);
+    fail("The member {} scores {} classes, but the model has {} labels.", member.name, builder.channels(),
+         classes);
   }
 }
 
@@ -32,7 +33,8 @@ at::Tensor Network::head(const std::vector<at::Tensor>& windows, Pass& pass) con
   std::vector<at::Tensor> parts;
   for (std::size_t i = 0; i < paths_.size(); ++i) {
     const at::Tensor part = paths_[i].head.forward({windows[i]}, pass).values;
-    parts.push_back(i == 0 ? part : channels_last(at::adaptive_avg_pool2d(channels_first(part), {parts[0].size(1), 1})));
+    parts.push_back(
+        i == 0 ? part : channels_last(at::adaptive_avg_pool2d(channels_first(part), {parts[0].size(1), 1})));
   }
   const at::Tensor joined = parts.size() == 1 ? parts.front() : at::cat(parts, 3);
   return joined_head_.forward({joined}, pass).values.squeeze(2);

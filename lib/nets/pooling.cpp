@@ -21,7 +21,8 @@ class AveragePool final : public SlidingLayer {
                                         {s.stride.frames, s.stride.bands}, {0, band_padding}));
   }
 
-  void slide_with_kernel(const float* padded, const kernels::Geometry& geometry, float* output) const override {
+  void slide_with_kernel(const float* padded, const kernels::Geometry& geometry,
+                         float* output) const override {
     kernels::convolve_depthwise(padded, geometry, weights_.data(), bias_.data(), Activation::none, output);
   }
 

@@ -51,13 +51,15 @@ std::int64_t SlidingLayer::outputs_of(std::int64_t padded_frames) const {
   return padded_frames < span ? 0 : (padded_frames - span) / slide_.stride.frames + 1;
 }
 
-/// `kept` (or the zeros before a stream), then `x` with its bands padded, then the zeros after the newest frame.
+/// `kept` (or the zeros before a stream), then `x` with its bands padded, then the zeros after the newest
+/// frame.
 at::Tensor SlidingLayer::pad(const at::Tensor& kept, const at::Tensor& x) const {
   const std::int64_t before = kept.defined() ? kept.size(1) : frames_before_;
   if (before + frames_after_ + bands_before_ + bands_after_ == 0) return use_kernels_ ? x.contiguous() : x;
   if (!use_kernels_) {
     const std::int64_t zeros = kept.defined() ? 0 : before;
-    const at::Tensor padded = at::constant_pad_nd(x, {0, 0, bands_before_, bands_after_, zeros, frames_after_});
+    const at::Tensor padded =
+        at::constant_pad_nd(x, {0, 0, bands_before_, bands_after_, zeros, frames_after_});
     return kept.defined() ? at::cat({kept, padded}, 1) : padded;
   }
 
@@ -93,15 +95,18 @@ Frames SlidingLayer::forward(Frames input, Pass& pass) const {
   Frames output{.settled = outputs_of(settled_input)};
   if (remembers) kept = padded.slice(1, output.settled * slide_.stride.frames, settled_input);
 
-  const kernels::Geometry geometry{padded.size(0),       padded.size(1),      padded.size(2) + 2L * torch_bands_,
-                                   padded.size(3),       slide_.kernel.frames, slide_.kernel.bands,
-                                   slide_.stride.frames, slide_.stride.bands, slide_.dilation};
+  const kernels::Geometry geometry{
+      padded.size(0),       padded.size(1),       padded.size(2) + 2L * torch_bands_,
+      padded.size(3),       slide_.kernel.frames, slide_.kernel.bands,
+      slide_.stride.frames, slide_.stride.bands,  slide_.dilation};
   const std::int64_t frames = outputs_of(geometry.frames);
   if (frames > 0 && !use_kernels_) {
     output.values = slide_with_torch(padded, torch_bands_, pass);
   } else {
-    output.values = at::empty({geometry.batch, frames, geometry.out_bands(), out_channels_}, padded.options());
-    if (frames > 0) slide_with_kernel(padded.const_data_ptr<float>(), geometry, output.values.mutable_data_ptr<float>());
+    output.values =
+        at::empty({geometry.batch, frames, geometry.out_bands(), out_channels_}, padded.options());
+    if (frames > 0)
+      slide_with_kernel(padded.const_data_ptr<float>(), geometry, output.values.mutable_data_ptr<float>());
   }
   pass.multiply_adds += output.values.numel() * multiply_adds_per_output();
   return output;

@@ -4,8 +4,8 @@
 
 namespace sed::nets {
 
-/// A layer that slides a kernel along time. All of streaming is here: it pads the stream's two edges, and keeps
-/// the input that later output still needs.
+/// A layer that slides a kernel along time. All of streaming is here: it pads the stream's two edges, and
+/// keeps the input that later output still needs.
 class SlidingLayer : public Layer {
  public:
   SlidingLayer(const Slide& slide, int out_channels, bool use_kernels);
@@ -20,7 +20,8 @@ class SlidingLayer : public Layer {
  private:
   /// Slide over padded input, with LibTorch or with our kernels. LibTorch adds `band_padding` on both sides.
   virtual at::Tensor slide_with_torch(const at::Tensor& padded, int band_padding, Pass& pass) const = 0;
-  virtual void slide_with_kernel(const float* padded, const kernels::Geometry& geometry, float* output) const = 0;
+  virtual void slide_with_kernel(const float* padded, const kernels::Geometry& geometry,
+                                 float* output) const = 0;
   virtual std::int64_t multiply_adds_per_output() const = 0;
 
   at::Tensor pad(const at::Tensor& kept, const at::Tensor& x) const;

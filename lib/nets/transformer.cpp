@@ -25,8 +25,8 @@ void Builder::attention(int heads) {
 
 void Builder::positions(const std::string& name, Axis axis, int size) {
   start_head();
-  add_stateless([table = weights_->get(name, {size, channels_}, Start::small_normal), axis](const at::Tensor& x,
-                                                                                            Pass& /*pass*/) {
+  add_stateless([table = weights_->get(name, {size, channels_}, Start::small_normal), axis](
+                    const at::Tensor& x, Pass& /*pass*/) {
     const std::int64_t length = x.size(static_cast<int>(axis));
     const at::Tensor fitted = length <= table.size(0)
                                   ? table.slice(0, 0, length)
@@ -48,7 +48,9 @@ void Builder::patchout(Axis axis, double share) {
 
 void Builder::floor_below_peak(double range) {
   start_head();
-  add_stateless([range](const at::Tensor& x, Pass& /*pass*/) { return at::maximum(x, x.amax({1, 2, 3}, true) - range); });
+  add_stateless([range](const at::Tensor& x, Pass& /*pass*/) {
+    return at::maximum(x, x.amax({1, 2, 3}, true) - range);
+  });
 }
 
 void Builder::pad_to(int frames) {

@@ -54,7 +54,8 @@ void save_tensors(const std::filesystem::path& path, const Tensors& tensors,
   for (const auto& [name, tensor] : tensors) {
     const at::Tensor& plain = on_host.emplace_back(tensor.detach().cpu().contiguous());
     const auto type = std::ranges::find(kScalarTypes, plain.scalar_type()) - kScalarTypes.begin();
-    content.arrays[name] = {static_cast<ElementType>(type), plain.sizes().vec(),
+    content.arrays[name] = {static_cast<ElementType>(type),
+                            plain.sizes().vec(),
                             {static_cast<const char*>(plain.const_data_ptr()), plain.nbytes()}};
   }
   write_safetensors(path, content);
@@ -73,8 +74,8 @@ at::Tensor Weights::get(const std::string& name, at::IntArrayRef shape, Start st
   at::Tensor tensor;
   if (const auto found = stored_.find(name); found != stored_.end()) {
     if (squeezed(found->second.sizes()) != squeezed(shape)) {
-      fail("The weights {} do not fit the network: {} is {}, not {}.", origin_, name, found->second.sizes().vec(),
-           shape.vec());
+      fail("The weights {} do not fit the network: {} is {}, not {}.", origin_, name,
+           found->second.sizes().vec(), shape.vec());
     }
     tensor = found->second.detach().to(at::kFloat, false, true).reshape(shape).contiguous();
     if (!std::isfinite(tensor.sum().item<float>())) {

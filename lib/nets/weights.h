@@ -13,7 +13,8 @@ namespace sed::nets {
 using Tensors = std::map<std::string, at::Tensor>;
 
 /// Reads a .safetensors or .tflite file. The tensors are read-only views of it.
-Tensors load_tensors(const std::filesystem::path& path, std::map<std::string, std::string>* metadata = nullptr);
+Tensors load_tensors(const std::filesystem::path& path,
+                     std::map<std::string, std::string>* metadata = nullptr);
 void save_tensors(const std::filesystem::path& path, const Tensors& tensors,
                   const std::map<std::string, std::string>& metadata = {});
 

@@ -37,13 +37,16 @@ Audio mix_down(Audio samples, std::size_t channels) {
 }  // namespace
 
 bool is_audio_file(const fs::path& path) {
-  constexpr std::array kExtensions{".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".au", ".caf", ".w64"};
-  return std::ranges::any_of(kExtensions, [&](const char* known) { return strcasecmp(known, path.extension().c_str()) == 0; });
+  constexpr std::array kExtensions{".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3",
+                                   ".aif", ".aiff", ".au",  ".caf", ".w64"};
+  return std::ranges::any_of(
+      kExtensions, [&](const char* known) { return strcasecmp(known, path.extension().c_str()) == 0; });
 }
 
 std::vector<fs::path> audio_files_in(const fs::path& folder) {
   std::vector<fs::path> files;
-  for (const auto& entry : fs::recursive_directory_iterator(folder, fs::directory_options::follow_directory_symlink)) {
+  for (const auto& entry :
+       fs::recursive_directory_iterator(folder, fs::directory_options::follow_directory_symlink)) {
     const bool hidden = entry.path().filename().native().starts_with('.');
     if (!hidden && entry.is_regular_file() && is_audio_file(entry.path())) files.push_back(entry.path());
   }
@@ -58,7 +61,9 @@ Samples audio_length(const fs::path& path) {
 
 Audio read_audio(const fs::path& path, Samples begin, Samples length) {
   SndfileHandle file = open_audio(path);
-  const auto to_frames = [&](Samples samples) { return std::llround(to_seconds(samples) * file.samplerate()); };
+  const auto to_frames = [&](Samples samples) {
+    return std::llround(to_seconds(samples) * file.samplerate());
+  };
   if (begin > 0) file.seek(to_frames(begin), SEEK_SET);
   const sf_count_t wanted = std::min<sf_count_t>(to_frames(length), file.frames());
   Audio samples(wanted * file.channels());
@@ -82,8 +87,8 @@ void write_wav(const fs::path& path, std::span<const float> audio) {
 Audio resample(std::span<const float> audio, double from_rate, double to_rate) {
   Audio result(std::llround(static_cast<double>(audio.size()) * to_rate / from_rate));
   if (result.empty()) return result;
-  if (const char* problem = soxr_oneshot(from_rate, to_rate, 1, audio.data(), audio.size(), nullptr, result.data(),
-                                         result.size(), nullptr, nullptr, nullptr, nullptr)) {
+  if (const char* problem = soxr_oneshot(from_rate, to_rate, 1, audio.data(), audio.size(), nullptr,
+                                         result.data(), result.size(), nullptr, nullptr, nullptr, nullptr)) {
     fail("Cannot resample from {} Hz: {}.", from_rate, problem);
   }
   return result;

@@ -18,7 +18,8 @@ std::vector<std::filesystem::path> audio_files_in(const std::filesystem::path& f
 /// Reads only the header. A file that cannot be read is an Error.
 Samples audio_length(const std::filesystem::path& path);
 /// At most `length` from `begin` on. Channels are averaged, those of opposite polarity turned over first.
-Audio read_audio(const std::filesystem::path& path, Samples begin = 0, Samples length = INT64_MAX / kSampleRate);
+Audio read_audio(const std::filesystem::path& path, Samples begin = 0,
+                 Samples length = INT64_MAX / kSampleRate);
 void write_wav(const std::filesystem::path& path, std::span<const float> audio);
 
 Audio resample(std::span<const float> audio, double from_rate, double to_rate);

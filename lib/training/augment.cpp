@@ -7,8 +7,11 @@ Clips mix_up(const Clips& clips, Random& random) {
   const double weight = random.beta(0.5);
   const std::int64_t shift = 1 + random.below(clips.count - 1);
   const auto blend = [&](const at::Tensor& x) { return x.lerp(x.roll(shift, 0), weight); };
-  Clips mixed{.count = clips.count, .labels = blend(clips.labels), .known = clips.known.minimum(clips.known.roll(shift, 0))};
-  for (const auto& [front_end, spectrogram] : clips.spectrograms) mixed.spectrograms[front_end] = blend(spectrogram);
+  Clips mixed{.count = clips.count,
+              .labels = blend(clips.labels),
+              .known = clips.known.minimum(clips.known.roll(shift, 0))};
+  for (const auto& [front_end, spectrogram] : clips.spectrograms)
+    mixed.spectrograms[front_end] = blend(spectrogram);
   return mixed;
 }
 

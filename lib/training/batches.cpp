@@ -15,16 +15,20 @@ at::Tensor spectrogram_of(const Audio& audio, const FrontEnd& front_end) {
   MelSpectrogram spectrogram({.front_ends = {&front_end}});
   std::vector<float> frames = std::move(spectrogram.push(audio).frames.front());
   std::ranges::copy(spectrogram.drain().frames.front(), std::back_inserter(frames));
-  return at::from_blob(frames.data(), {std::ssize(frames) / front_end.bands, front_end.bands}, at::kFloat).clone();
+  return at::from_blob(frames.data(), {std::ssize(frames) / front_end.bands, front_end.bands}, at::kFloat)
+      .clone();
 }
 
 /// [class][label frame]
 at::Tensor rasterise(const metrics::ClipEvents& events, Samples length) {
   const std::int64_t frames = length / kLabelFrame;
-  const auto frame_at = [&](double seconds) { return std::min(frames, (to_samples(seconds) + kLabelFrame / 2) / kLabelFrame); };
+  const auto frame_at = [&](double seconds) {
+    return std::min(frames, (to_samples(seconds) + kLabelFrame / 2) / kLabelFrame);
+  };
   at::Tensor grid = at::zeros({std::ssize(events), frames}, at::kFloat);
   for (auto* row = grid.mutable_data_ptr<float>(); const metrics::Spans& spans : events) {
-    for (const metrics::Span& span : spans) std::fill(row + frame_at(span.onset), row + frame_at(span.offset), 1.0F);
+    for (const metrics::Span& span : spans)
+      std::fill(row + frame_at(span.onset), row + frame_at(span.offset), 1.0F);
     row += frames;
   }
   return grid;
@@ -52,7 +56,8 @@ Batches::Batches(const Recipe& recipe, const Dataset& dataset, Needs needs, at::
   teacher_ = std::make_unique<nets::Network>(member, recipe.distillation->classes, none, backbone.get());
 }
 
-std::vector<Example> Batches::draw(const Source* source, std::uint64_t seed, std::int64_t first, std::int64_t count) const {
+std::vector<Example> Batches::draw(const Source* source, std::uint64_t seed, std::int64_t first,
+                                   std::int64_t count) const {
   std::vector<Example> examples;
   for (std::int64_t i = 0; source != nullptr && i < count; ++i) {
     examples.push_back(source->example(seed, first + i, recipe_.batch.length));
@@ -69,10 +74,12 @@ Clips Batches::to_clips(const std::vector<Example>& examples) const {
     return at::stack(parts).to(device_);
   };
   for (const FrontEnd* front_end : needs_.front_ends) {
-    clips.spectrograms[front_end] = stacked([&](const Example& e) { return spectrogram_of(e.audio, *front_end); });
+    clips.spectrograms[front_end] =
+        stacked([&](const Example& e) { return spectrogram_of(e.audio, *front_end); });
   }
   clips.labels = stacked([&](const Example& e) { return rasterise(e.events, recipe_.batch.length); });
-  const at::Tensor unsure = stacked([&](const Example& e) { return rasterise(e.unsure, recipe_.batch.length); });
+  const at::Tensor unsure =
+      stacked([&](const Example& e) { return rasterise(e.unsure, recipe_.batch.length); });
   clips.known = clips.labels.maximum(unsure.neg().add(1));
   for (const Example& example : examples) clips.events.push_back(example.events);
   return clips;
@@ -84,8 +91,10 @@ void Batches::ask_teacher(const std::vector<Example>& examples, Batch& batch) co
   std::vector<at::Tensor> embeddings;
   std::vector<at::Tensor> scores;
   for (const Example& example : examples) {
-    const at::Tensor frames = spectrogram_of(example.clean.empty() ? example.audio : example.clean, front_end);
-    const at::Tensor patches = frames.slice(0, 0, frames.size(0) / patch * patch).view({-1, patch, front_end.bands});
+    const at::Tensor frames =
+        spectrogram_of(example.clean.empty() ? example.audio : example.clean, front_end);
+    const at::Tensor patches =
+        frames.slice(0, 0, frames.size(0) / patch * patch).view({-1, patch, front_end.bands});
     nets::Pass pass;
     const at::Tensor frame_scores = forward(*teacher_, {{&front_end, patches.to(device_)}}, pass);
     scores.push_back(frame_scores.select(1, frame_scores.size(1) / 2));
@@ -107,7 +116,8 @@ Batch Batches::at_step(std::int64_t step) const {
   batch.weak = to_clips(draw_part(dataset_.weak, "weak", shape.weak));
   if (teacher_ && !strong.empty()) ask_teacher(strong, batch);
 
-  std::vector<Example> unlabelled = draw_part(dataset_.unlabelled, "unlabelled", needs_.unlabelled ? shape.unlabelled : 0);
+  std::vector<Example> unlabelled =
+      draw_part(dataset_.unlabelled, "unlabelled", needs_.unlabelled ? shape.unlabelled : 0);
   batch.unlabelled = to_clips(unlabelled);
   if (needs_.perturbed) {
     Random random(recipe_.seed, "perturb", step);

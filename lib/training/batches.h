@@ -49,7 +49,8 @@ class Batches {
   Clips held_out(const Source& source, std::int64_t first, std::int64_t count) const;
 
  private:
-  std::vector<Example> draw(const Source* source, std::uint64_t seed, std::int64_t first, std::int64_t count) const;
+  std::vector<Example> draw(const Source* source, std::uint64_t seed, std::int64_t first,
+                            std::int64_t count) const;
   Clips to_clips(const std::vector<Example>& examples) const;
   void ask_teacher(const std::vector<Example>& examples, Batch& batch) const;
 

@@ -36,8 +36,10 @@ std::vector<Entry> read_clip_table(const fs::path& folder) {
     Entry entry{folder / name, cell("kind", "clip"), cell("group", name), cell("split", "train") != "train",
                 sheet.list(row, sheet.column("event_labels"))};
     if (const auto column = sheet.find_column("unsure")) entry.unsure = sheet.list(row, *column);
-    if (!kinds.contains(entry.kind)) sheet.reject(row, fmt::format("\"{}\" is not a kind of clip", entry.kind));
-    if (!fs::is_regular_file(entry.path)) sheet.reject(row, fmt::format("the audio file \"{}\" does not exist", name));
+    if (!kinds.contains(entry.kind))
+      sheet.reject(row, fmt::format("\"{}\" is not a kind of clip", entry.kind));
+    if (!fs::is_regular_file(entry.path))
+      sheet.reject(row, fmt::format("the audio file \"{}\" does not exist", name));
     entries.push_back(std::move(entry));
   }
   return entries;
@@ -85,7 +87,8 @@ std::set<std::string> held_out_groups(const std::vector<Entry>& entries) {
   return held_out;
 }
 
-std::vector<std::size_t> positions_of(const std::vector<std::string>& names, const std::vector<std::string>& labels) {
+std::vector<std::size_t> positions_of(const std::vector<std::string>& names,
+                                      const std::vector<std::string>& labels) {
   std::vector<std::size_t> positions;
   for (std::size_t i = 0; i < labels.size(); ++i) {
     if (std::ranges::count(names, labels[i]) > 0) positions.push_back(i);
@@ -107,11 +110,13 @@ ClipLibrary::ClipLibrary(const fs::path& folder, const std::vector<std::string>&
   const std::set<std::string> held_out = held_out_groups(entries);
   std::map<std::pair<Groups*, std::string>, std::size_t> positions;
   for (const Entry& entry : entries) {
-    const Split own = entry.valid ? Split::valid : held_out.contains(entry.group) ? Split::held_out : Split::train;
+    const Split own = entry.valid                      ? Split::valid
+                      : held_out.contains(entry.group) ? Split::held_out
+                                                       : Split::train;
     if (own != split || entry.kind == "scene") continue;
     if (audio_length(entry.path) == 0) fail("The audio file \"{}\" is empty.", entry.path.native());
     const Clip clip{entry.path, positions_of(entry.labels, labels), positions_of(entry.unsure, labels)};
-    Groups* groups = !clip.classes.empty()      ? &targets[clip.classes.front()]
+    Groups* groups = !clip.classes.empty()        ? &targets[clip.classes.front()]
                      : entry.kind == "clip"       ? &others
                      : entry.kind == "background" ? &backgrounds
                      : entry.kind == "music"      ? &music
@@ -121,7 +126,8 @@ ClipLibrary::ClipLibrary(const fs::path& folder, const std::vector<std::string>&
     (*groups)[position->second].push_back(clip);
   }
   for (std::size_t c = 0; split == Split::train && c < labels.size(); ++c) {
-    if (targets[c].empty()) fail("\"{}\" holds no training clip of the class \"{}\".", folder.native(), labels[c]);
+    if (targets[c].empty())
+      fail("\"{}\" holds no training clip of the class \"{}\".", folder.native(), labels[c]);
   }
 }
 
@@ -131,7 +137,8 @@ std::shared_ptr<const Audio> ClipLibrary::audio(const Clip& clip) const {
   lock.unlock();
   auto audio = std::make_shared<const Audio>(read_audio(clip.path, 0, kLongestClip));
   lock.lock();
-  if (cached_samples_ < kMostCachedSamples && cache_.emplace(&clip, audio).second) cached_samples_ += audio->size();
+  if (cached_samples_ < kMostCachedSamples && cache_.emplace(&clip, audio).second)
+    cached_samples_ += audio->size();
   return audio;
 }
 

@@ -19,7 +19,8 @@ struct Lists {
 };
 
 void append_timed(List& list, const fs::path& table, const fs::path& audio) {
-  for (auto& [name, annotation] : metrics::read_annotations(table)) list.push_back({audio / name, std::move(annotation)});
+  for (auto& [name, annotation] : metrics::read_annotations(table))
+    list.push_back({audio / name, std::move(annotation)});
 }
 
 List read_tagged(const fs::path& table, const fs::path& audio) {
@@ -36,19 +37,23 @@ List read_tagged(const fs::path& table, const fs::path& audio) {
 
 /// Moves a tenth of the files to a list of their own, unless there are only a few.
 List hold_out(List& list) {
-  std::ranges::sort(list, {}, [](const Recording& recording) { return stable_hash(recording.path.filename().native()) * 0x9E3779B97F4A7C15; });
+  std::ranges::sort(list, {}, [](const Recording& recording) {
+    return stable_hash(recording.path.filename().native()) * 0x9E3779B97F4A7C15;
+  });
   List held_out(list.end() - std::ssize(list) / 10, list.end());
   list.resize(list.size() - held_out.size());
   return held_out;
 }
 
-/// The 2022 synthetic set keeps its folder of 2021 names: dcase_synth/{audio,metadata}/train/synthetic21_train.
+/// The 2022 synthetic set keeps its folder of 2021 names:
+/// dcase_synth/{audio,metadata}/train/synthetic21_train.
 void append_synthetic(List& list, const fs::path& root, const char* part) {
   const fs::path metadata = root / "dcase_synth" / "metadata" / part;
   if (!fs::is_directory(metadata)) return;
   for (const fs::path& set : std::set<fs::path>(fs::directory_iterator(metadata), {})) {
     if (!fs::exists(set / "soundscapes.tsv")) continue;
-    append_timed(list, set / "soundscapes.tsv", root / "dcase_synth" / "audio" / part / set.filename() / "soundscapes");
+    append_timed(list, set / "soundscapes.tsv",
+                 root / "dcase_synth" / "audio" / part / set.filename() / "soundscapes");
   }
 }
 
@@ -72,7 +77,8 @@ Lists read_desed(const fs::path& root) {
 std::vector<fs::path> tables_in(const fs::path& folder) {
   std::vector<fs::path> tables;
   for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(folder), {})) {
-    const bool table = (file.extension() == ".tsv" || file.extension() == ".csv") && !file.filename().native().starts_with('.');
+    const bool table = (file.extension() == ".tsv" || file.extension() == ".csv") &&
+                       !file.filename().native().starts_with('.');
     if (table && !metrics::Sheet(file).find_column("duration")) tables.push_back(file);
   }
   return tables;
@@ -111,7 +117,8 @@ Lists read_own_labels(const fs::path& folder) {
 std::optional<Lists> read_lists(const fs::path& folder) {
   if (!fs::is_directory(folder)) fail("The data folder \"{}\" does not exist.", folder.native());
   if (fs::exists(folder / "clips.tsv")) return std::nullopt;
-  const bool desed = fs::is_directory(folder / "dcase_synth") || fs::is_directory(folder / "metadata/train") ||
+  const bool desed = fs::is_directory(folder / "dcase_synth") ||
+                     fs::is_directory(folder / "metadata/train") ||
                      fs::is_directory(folder / "dataset/metadata");
   Lists lists = desed ? read_desed(folder) : read_own_labels(folder);
   if (desed || !lists.strong.empty() || !lists.weak.empty()) return lists;
@@ -136,11 +143,14 @@ std::vector<std::string> Dataset::labels_in(const fs::path& folder) {
   return {labels.begin(), labels.end()};
 }
 
-Dataset Dataset::open(const fs::path& folder, const std::vector<std::string>& labels, const MixSettings& mix) {
+Dataset Dataset::open(const fs::path& folder, const std::vector<std::string>& labels,
+                      const MixSettings& mix) {
   if (const std::optional<Lists> lists = read_lists(folder)) {
-    const auto source = [&](const List& list) { return list.empty() ? nullptr : std::make_shared<Recordings>(list, labels); };
-    return {source(lists->strong), source(lists->weak), source(lists->unlabelled), source(lists->held_out_strong),
-            source(lists->held_out_weak)};
+    const auto source = [&](const List& list) {
+      return list.empty() ? nullptr : std::make_shared<Recordings>(list, labels);
+    };
+    return {source(lists->strong), source(lists->weak), source(lists->unlabelled),
+            source(lists->held_out_strong), source(lists->held_out_weak)};
   }
   using enum ClipLibrary::Split;
   const auto mixer = std::make_shared<Mixer>(std::make_shared<ClipLibrary>(folder, labels, train), mix);

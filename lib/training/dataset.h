@@ -11,8 +11,10 @@ struct Dataset {
   /// For selection and early stopping.
   std::shared_ptr<const Source> held_out_strong, held_out_weak;
 
-  /// The folder holds DESED, one table of timed labels, Audacity label files, a clips.tsv, or a folder per class.
-  static Dataset open(const std::filesystem::path& folder, const std::vector<std::string>& labels, const MixSettings& mix);
+  /// The folder holds DESED, one table of timed labels, Audacity label files, a clips.tsv, or a folder per
+  /// class.
+  static Dataset open(const std::filesystem::path& folder, const std::vector<std::string>& labels,
+                      const MixSettings& mix);
   static std::vector<std::string> labels_in(const std::filesystem::path& folder);
 };
 

@@ -58,8 +58,9 @@ double rms(std::span<const float> audio) {
 }
 
 double peak(std::span<const float> audio) {
-  return std::transform_reduce(audio.begin(), audio.end(), 1e-9F, [](float a, float b) { return std::max(a, b); },
-                               [](float x) { return std::abs(x); });
+  return std::transform_reduce(
+      audio.begin(), audio.end(), 1e-9F, [](float a, float b) { return std::max(a, b); },
+      [](float x) { return std::abs(x); });
 }
 
 Audio play(std::span<const float> source, double start, double speed, Samples length) {
@@ -72,7 +73,9 @@ Audio play(std::span<const float> source, double start, double speed, Samples le
     const auto whole = static_cast<std::int64_t>(position);
     const auto t = static_cast<float>(position - static_cast<double>(whole));
     const float* p = source.data() + whole;  // Catmull-Rom between p[1] and p[2]
-    sample = p[1] + 0.5F * t * (p[2] - p[0] + t * (2 * p[0] - 5 * p[1] + 4 * p[2] - p[3] + t * (3 * (p[1] - p[2]) + p[3] - p[0])));
+    sample = p[1] + 0.5F * t *
+                        (p[2] - p[0] +
+                         t * (2 * p[0] - 5 * p[1] + 4 * p[2] - p[3] + t * (3 * (p[1] - p[2]) + p[3] - p[0])));
     position += speed;
     if (position >= period) position -= period;
   }
@@ -81,7 +84,8 @@ Audio play(std::span<const float> source, double start, double speed, Samples le
 
 void fade_edges(std::span<float> audio, Samples fade_in, Samples fade_out) {
   const std::int64_t size = std::ssize(audio);
-  for (Samples i = 0; i < std::min(fade_in, size); ++i) audio[i] *= static_cast<float>(i) / static_cast<float>(fade_in);
+  for (Samples i = 0; i < std::min(fade_in, size); ++i)
+    audio[i] *= static_cast<float>(i) / static_cast<float>(fade_in);
   for (Samples i = 0; i < std::min(fade_out, size); ++i) {
     audio[size - 1 - i] *= static_cast<float>(i) / static_cast<float>(fade_out);
   }
@@ -97,7 +101,8 @@ void colour(std::span<float> audio, double decibels, Random& random) {
   const double tilt = std::clamp(random.uniform(-decibels, decibels) / 15, -0.8, 0.9);
   double previous = 0;
   for (float& sample : audio) {
-    double value = sample - tilt * std::exchange(previous, sample) + 1e-20;  // the offset keeps denormals away
+    double value =
+        sample - tilt * std::exchange(previous, sample) + 1e-20;  // the offset keeps denormals away
     for (Peak& filter : peaks) value = filter(value);
     sample = static_cast<float>(value);
   }
@@ -106,7 +111,8 @@ void colour(std::span<float> audio, double decibels, Random& random) {
 void reverberate(Audio& audio, std::span<const float> response, double wetness) {
   constexpr Samples kDirect = 40;
   const auto strongest = std::ranges::max_element(response, {}, [](float x) { return std::abs(x); });
-  Audio tail(strongest, response.begin() + std::min(std::ssize(response), strongest - response.begin() + kSampleRate));
+  Audio tail(strongest,
+             response.begin() + std::min(std::ssize(response), strongest - response.begin() + kSampleRate));
   if (std::ssize(tail) <= kDirect) return;
   amplify(std::span(tail).subspan(kDirect), wetness);
 
@@ -117,7 +123,8 @@ void reverberate(Audio& audio, std::span<const float> response, double wetness) 
   Audio padded(units_covering(std::ssize(audio), step) * step + tail.size());
   std::ranges::copy(audio, padded.begin() + std::ssize(tail));
   const auto tensor = [](Audio& x) { return at::from_blob(x.data(), {std::ssize(x)}, at::kFloat); };
-  const at::Tensor spectra = at::fft_rfft(tensor(padded).unfold(0, kBlock, step)) * at::fft_rfft(tensor(tail), kBlock);
+  const at::Tensor spectra =
+      at::fft_rfft(tensor(padded).unfold(0, kBlock, step)) * at::fft_rfft(tensor(tail), kBlock);
   const at::Tensor wet = at::fft_irfft(spectra, kBlock).slice(1, -step).contiguous();
   std::copy_n(wet.const_data_ptr<float>(), audio.size(), audio.begin());
   amplify(audio, level / rms(audio));

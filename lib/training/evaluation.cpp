@@ -12,7 +12,8 @@
 namespace sed::training {
 namespace {
 
-metrics::Track score_file(const std::shared_ptr<Engine>& engine, const Schedule& schedule, const std::filesystem::path& path) {
+metrics::Track score_file(const std::shared_ptr<Engine>& engine, const Schedule& schedule,
+                          const std::filesystem::path& path) {
   constexpr std::size_t kPiece = 1 << 18;
   Ensemble ensemble(engine, schedule);
   MelSpectrogram spectrogram({.front_ends = engine->model().front_ends, .block = ensemble.block()});
@@ -48,7 +49,8 @@ std::vector<metrics::Track> score_clips(const std::shared_ptr<Engine>& engine, c
   return tracks;
 }
 
-std::shared_ptr<Engine> open_member(const std::filesystem::path& model, const std::string& member, const std::string& device) {
+std::shared_ptr<Engine> open_member(const std::filesystem::path& model, const std::string& member,
+                                    const std::string& device) {
   auto runtime = std::make_unique<Engine::Runtime>(model, nets::Placement{open_device(device)}, member);
   runtime->batcher().allow_threads(cores());
   return std::make_shared<Engine>(std::move(runtime));
@@ -62,13 +64,15 @@ double multiply_adds_per_second(const std::shared_ptr<Engine>& engine) {
   ensemble.catch_up({&filling, 1});
   const std::int64_t before = engine->stats().multiply_adds;
   ensemble.push(spectrogram.push(Audio(kCountedHops * ensemble.hop())));
-  return static_cast<double>(engine->stats().multiply_adds - before) / to_seconds(kCountedHops * ensemble.hop());
+  return static_cast<double>(engine->stats().multiply_adds - before) /
+         to_seconds(kCountedHops * ensemble.hop());
 }
 
 std::vector<Samples> built_in_delays(const std::shared_ptr<Engine>& engine) {
   const Ensemble ensemble(engine);
   const MedianFilter filter(ensemble.layout());
-  const Samples shared = ensemble.longest_wait() + MelSpectrogram({.front_ends = engine->model().front_ends}).latency();
+  const Samples shared =
+      ensemble.longest_wait() + MelSpectrogram({.front_ends = engine->model().front_ends}).latency();
   std::vector<Samples> delays;
   for (const int frames : filter.layout().delays) delays.push_back(shared + frames * filter.layout().frame);
   return delays;

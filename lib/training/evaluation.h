@@ -13,13 +13,14 @@ std::vector<metrics::Track> score_clips(const std::shared_ptr<Engine>& engine, c
                                         const metrics::Truth& truth, const std::filesystem::path& folder);
 
 /// An engine that runs one member of a model, on the whole ensemble's frames.
-std::shared_ptr<Engine> open_member(const std::filesystem::path& model, const std::string& member, const std::string& device);
+std::shared_ptr<Engine> open_member(const std::filesystem::path& model, const std::string& member,
+                                    const std::string& device);
 
 /// Counted on a live stream whose window is full, heads and provisional frames included.
 double multiply_adds_per_second(const std::shared_ptr<Engine>& engine);
 
-/// For each class, the longest that its score waits for later audio: a hop, the look-ahead, half the median and
-/// half a spectrogram's window.
+/// For each class, the longest that its score waits for later audio: a hop, the look-ahead, half the median
+/// and half a spectrogram's window.
 std::vector<Samples> built_in_delays(const std::shared_ptr<Engine>& engine);
 
 /// Those of its backbone included. It needs no weights.

@@ -12,7 +12,8 @@ nets::Tensors adapt_image_weights(nets::Tensors tensors, const nets::Tensors& wa
   if (table == tensors.end() || !wanted.contains("time_positions")) return tensors;
 
   const auto side = static_cast<std::int64_t>(std::sqrt(table->second.size(1)));
-  const at::Tensor grid = table->second[0].slice(0, -side * side).view({side, side, -1});  // without the class token
+  const at::Tensor grid =
+      table->second[0].slice(0, -side * side).view({side, side, -1});  // without the class token
   const auto stretch = [&](const std::string& name, const at::Tensor& line) {
     tensors[name] = at::upsample_linear1d(line.t().unsqueeze(0), {wanted.at(name).size(0)}, false)[0].t();
   };

@@ -68,7 +68,8 @@ Learner::Learner(const Workshop& workshop, const Dataset& dataset, std::size_t m
   stale_epochs_ = progress.integer("stale_epochs", {0, INT_MAX});
   best_objective_ = progress.number("best_objective", {-1, 2});
   for (std::size_t m = 0; m < recipe.courses.size(); ++m) {
-    if (nets::Tensors kept = section(saved_, kept_prefix(recipe, m)); !kept.empty()) kept_[m] = std::move(kept);
+    if (nets::Tensors kept = section(saved_, kept_prefix(recipe, m)); !kept.empty())
+      kept_[m] = std::move(kept);
   }
 }
 
@@ -119,7 +120,8 @@ Progress Learner::learn(const Batch& batch, const Batches& batches) {
   practice.generator.set_current_seed(random.bits());
   if (random.chance(course_.live)) practice.horizon = to_samples(random.log_uniform(0.1, 1.6));
 
-  const Lesson lesson{course_, *student_, teacher_.get(), apprentice_ ? &*apprentice_ : nullptr, practice, step_};
+  const Lesson lesson{course_,  *student_, teacher_.get(), apprentice_ ? &*apprentice_ : nullptr,
+                      practice, step_};
   const Losses losses = lesson.losses(batch, random);
   losses.total().backward();
   optimiser_->apply(step_, rate());
@@ -161,7 +163,8 @@ const nets::Tensors& Learner::weights_for(std::size_t member) const {
 
 Validation Learner::end_epoch(const Batches& batches) {
   const Recipe& recipe = workshop_.recipe();
-  const Validation validation = validate(*workshop_.build_frozen(member_, weights_->trained()), recipe, dataset_, batches);
+  const Validation validation =
+      validate(*workshop_.build_frozen(member_, weights_->trained()), recipe, dataset_, batches);
   // A tie counts as progress while nothing has been learnt, or where nothing is held out.
   const bool improved = validation.objective() > best_objective_ || best_objective_ == 0;
   best_objective_ = std::max(best_objective_, validation.objective());
@@ -181,8 +184,10 @@ void Learner::save_checkpoint() const {
   add_section(tensors, "apprentice/", apprentice_weights_->trained());
   add_section(tensors, "optimiser/", optimiser_->moments());
   if (teacher_weights_) add_section(tensors, "teacher/", teacher_weights_->trained());
-  for (const auto& [member, kept] : kept_) add_section(tensors, kept_prefix(workshop_.recipe(), member), kept);
-  const auto progress = fmt::format("step = {}\nstale_epochs = {}\nbest_objective = {}", step_, stale_epochs_, best_objective_);
+  for (const auto& [member, kept] : kept_)
+    add_section(tensors, kept_prefix(workshop_.recipe(), member), kept);
+  const auto progress =
+      fmt::format("step = {}\nstale_epochs = {}\nbest_objective = {}", step_, stale_epochs_, best_objective_);
   workshop_.save_checkpoint(member_, tensors, {{"progress", progress}});
 }
 

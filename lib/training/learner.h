@@ -17,7 +17,9 @@ class Learner {
   void prepare(const Batches& batches);
 
   std::int64_t next_step() const { return step_; }
-  bool is_done() const { return step_ >= steps_ || (course_.patience > 0 && stale_epochs_ >= course_.patience); }
+  bool is_done() const {
+    return step_ >= steps_ || (course_.patience > 0 && stale_epochs_ >= course_.patience);
+  }
   /// Takes a step. After an epoch's last one, it is also judged on the held-out clips.
   Progress learn(const Batch& batch, const Batches& batches);
   void save_checkpoint() const;

@@ -24,13 +24,15 @@ struct Prediction {
   at::Tensor embedding;
 };
 
-Prediction predict(const nets::Network& network, const Spectrograms& spectrograms, const nets::Practice* practice) {
+Prediction predict(const nets::Network& network, const Spectrograms& spectrograms,
+                   const nets::Practice* practice) {
   nets::Pass pass{.practice = practice, .wants_clip_scores = true};
   const at::Tensor frames = forward(network, spectrograms, pass);
   return {frames.transpose(1, 2), pass.clip_scores, pass.embedding};
 }
 
-Prediction target_of(const nets::Network& network, const Spectrograms& spectrograms, const nets::Practice* practice) {
+Prediction target_of(const nets::Network& network, const Spectrograms& spectrograms,
+                     const nets::Practice* practice) {
   const at::NoGradGuard no_gradients;
   return predict(network, spectrograms, practice);
 }
@@ -49,7 +51,9 @@ at::Tensor tag_loss(const at::Tensor& scores, const Clips& clips) {
 at::Tensor frame_loss(const at::Tensor& scores, const Clips& clips, Samples frame) {
   const std::int64_t cells = frame / kLabelFrame;
   const std::int64_t frames = std::min(scores.size(2), clips.labels.size(2) / cells);
-  const auto per_frame = [&](const at::Tensor& grid) { return at::avg_pool1d(grid, cells).slice(2, 0, frames); };
+  const auto per_frame = [&](const at::Tensor& grid) {
+    return at::avg_pool1d(grid, cells).slice(2, 0, frames);
+  };
   return cross_entropy(scores.slice(2, 0, frames), per_frame(clips.labels), per_frame(clips.known));
 }
 
@@ -61,7 +65,8 @@ at::Tensor consistency_loss(const Prediction& student, const Prediction& target)
 Spectrograms joined(const Spectrograms& first, const Spectrograms& second) {
   if (first.empty() || second.empty()) return first.empty() ? second : first;
   Spectrograms both;
-  for (const auto& [front_end, spectrogram] : first) both[front_end] = at::cat({spectrogram, second.at(front_end)});
+  for (const auto& [front_end, spectrogram] : first)
+    both[front_end] = at::cat({spectrogram, second.at(front_end)});
   return both;
 }
 
@@ -82,7 +87,8 @@ at::Tensor unlabelled_loss(const Lesson& lesson, const Batch& batch, Random& ran
     case Regime::pseudo_strong: {
       const Samples length = batch.unlabelled.labels.size(2) * kLabelFrame;
       const Samples piece = std::min(length, kPseudoLabelLength);
-      const Spectrograms pieces = crop(joined(batch.weak.spectrograms, clips), random.below(length - piece + 1), piece);
+      const Spectrograms pieces =
+          crop(joined(batch.weak.spectrograms, clips), random.below(length - piece + 1), piece);
       return cross_entropy(student_on(pieces).clips, target_of(*lesson.teacher, pieces, nullptr).clips);
     }
     case Regime::supervised:
@@ -96,7 +102,9 @@ at::Tensor unlabelled_loss(const Lesson& lesson, const Batch& batch, Random& ran
 Apprentice::Apprentice(nets::Weights& weights, const nets::Network& student, const nets::Network& teacher,
                        const Distillation& distillation) {
   if (student.embedding_stride() == 0 || distillation.patch % student.embedding_stride() != 0) {
-    fail("Distillation needs an architecture with an embedding, and a patch that is a whole number of its frames.");
+    fail(
+        "Distillation needs an architecture with an embedding, and a patch that is a whole number of its "
+        "frames.");
   }
   frames_per_patch_ = distillation.patch / student.embedding_stride();
   using enum nets::Weights::Start;
@@ -111,15 +119,18 @@ at::Tensor Apprentice::loss(const at::Tensor& embedding, const Batch& batch) con
   constexpr double kRareClass = -6;  // the logit from which scores start
   const at::Tensor& target = batch.teacher_embedding;
   const at::ScalarType type = embedding.scalar_type();
-  const at::Tensor frames = embedding.slice(0, 0, target.size(0)).slice(1, 0, target.size(1) * frames_per_patch_);
+  const at::Tensor frames =
+      embedding.slice(0, 0, target.size(0)).slice(1, 0, target.size(1) * frames_per_patch_);
   const at::Tensor guess = at::linear(frames, embed_weight_.to(type), embed_bias_.to(type))
                                .relu()
                                .view({target.size(0), target.size(1), frames_per_patch_, -1})
                                .mean(2, false, at::kFloat);
   const at::Tensor logits = at::linear(guess, score_weight_, score_bias_) + kRareClass;
-  // The first term starts near 1. The second is a tenth of the sum over the classes, few of which sound at once.
+  // The first term starts near 1. The second is a tenth of the sum over the classes, few of which sound at
+  // once.
   return at::mse_loss(guess, target) / (target.var() + 1e-6) +
-         at::binary_cross_entropy_with_logits(logits, batch.teacher_scores) * (0.1 * static_cast<double>(logits.size(2)));
+         at::binary_cross_entropy_with_logits(logits, batch.teacher_scores) *
+             (0.1 * static_cast<double>(logits.size(2)));
 }
 
 at::Tensor Losses::total() const {
@@ -139,14 +150,17 @@ Losses Lesson::losses(const Batch& batch, Random& random) const {
 
   Losses losses;
   if (strong.count > 0) {
-    losses.strong = student.clip_level() ? tag_loss(own.clips.slice(0, 0, strong.count), strong)
-                                         : frame_loss(own.frames.slice(0, 0, strong.count), strong, student.frame());
+    losses.strong = student.clip_level()
+                        ? tag_loss(own.clips.slice(0, 0, strong.count), strong)
+                        : frame_loss(own.frames.slice(0, 0, strong.count), strong, student.frame());
   }
   if (weak.count > 0) losses.weak = tag_loss(own.clips.slice(0, strong.count), weak);
-  if (apprentice != nullptr) losses.distillation = apprentice->loss(own.embedding, batch) * course.distillation;
+  if (apprentice != nullptr)
+    losses.distillation = apprentice->loss(own.embedding, batch) * course.distillation;
   if (course.regime != Regime::supervised) {
     const double left = std::max(0.0, 1 - static_cast<double>(step + 1) / std::max(1, course.ramp_up));
-    losses.unlabelled = unlabelled_loss(*this, batch, random) * (course.consistency * std::exp(-5 * left * left));
+    losses.unlabelled =
+        unlabelled_loss(*this, batch, random) * (course.consistency * std::exp(-5 * left * left));
   }
   return losses;
 }

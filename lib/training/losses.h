@@ -7,7 +7,8 @@ namespace sed::training {
 /// Predicts the distillation teacher's embedding and scores from a member's embedding. Only training has it.
 class Apprentice {
  public:
-  Apprentice(nets::Weights& weights, const nets::Network& student, const nets::Network& teacher, const Distillation& distillation);
+  Apprentice(nets::Weights& weights, const nets::Network& student, const nets::Network& teacher,
+             const Distillation& distillation);
 
   at::Tensor loss(const at::Tensor& embedding, const Batch& batch) const;
 

@@ -28,7 +28,8 @@ class Scene {
     // Some scenes are like a recording of one thing in a quiet room.
     const bool sparse = random_.chance(0.3);
     const std::int64_t targets = random_.below(sparse ? 2 : settings_.most_targets + 1);
-    const std::int64_t others = sparse ? 2 * (1 - targets) + random_.below(2) : random_.below(settings_.most_others + 1);
+    const std::int64_t others =
+        sparse ? 2 * (1 - targets) + random_.below(2) : random_.below(settings_.most_others + 1);
     for (std::int64_t i = 0; i < targets; ++i) add_target();
     for (std::int64_t i = 0; i < others && !library_.others.empty(); ++i) {
       add_sound(draw(library_.others), {.steady = random_.chance(0.25)}, 0.25);
@@ -48,7 +49,8 @@ class Scene {
   double draw_speed(double spread) { return std::exp(random_.uniform(-spread, spread) * settings_.variety); }
 
   void mark_unsure(const Clip& clip, Samples begin, Samples end) {
-    for (const std::size_t c : clip.unsure) example_.unsure[c].push_back({to_seconds(begin), to_seconds(end)});
+    for (const std::size_t c : clip.unsure)
+      example_.unsure[c].push_back({to_seconds(begin), to_seconds(end)});
   }
 
   void add_target() {
@@ -56,9 +58,11 @@ class Scene {
     for (std::size_t c = 0; c < settings_.classes.size(); ++c) {
       shares.push_back(library_.targets[c].empty() ? 0 : settings_.classes[c].share);
     }
-    const std::size_t c = std::discrete_distribution<std::size_t>(shares.begin(), shares.end())(random_.engine());
+    const std::size_t c =
+        std::discrete_distribution<std::size_t>(shares.begin(), shares.end())(random_.engine());
     // The fewer recordings a class has, the further each is bent.
-    const double spread = settings_.classes[c].bend.value_or(0.12 + 0.5 / std::sqrt(library_.targets[c].size()));
+    const double spread =
+        settings_.classes[c].bend.value_or(0.12 + 0.5 / std::sqrt(library_.targets[c].size()));
     add_sound(draw(library_.targets[c]), settings_.classes[c], spread);
   }
 
@@ -90,7 +94,8 @@ class Scene {
     const Samples begin = std::max<Samples>(0, at);
     const Samples end = std::min(length_, at + length);
     if (end <= begin) return;
-    Audio sound = play(source, static_cast<double>(start) + static_cast<double>(begin - at) * speed, speed, end - begin);
+    Audio sound = play(source, static_cast<double>(start) + static_cast<double>(begin - at) * speed, speed,
+                       end - begin);
     const auto draw_fade = [&] { return to_samples(random_.log_uniform(0.003, kind.steady ? 0.15 : 0.02)); };
     const Samples fade_in = draw_fade();
     fade_edges(sound, at < 0 ? 0 : fade_in, end < at + length ? 0 : draw_fade());
@@ -102,7 +107,8 @@ class Scene {
 
     mark_unsure(clip, begin, end);
     const auto in_scene = [&](double time) {
-      return std::clamp(to_seconds(at) + (time - to_seconds(start)) / speed, to_seconds(begin), to_seconds(end));
+      return std::clamp(to_seconds(at) + (time - to_seconds(start)) / speed, to_seconds(begin),
+                        to_seconds(end));
     };
     for (const metrics::Span& span : spans) {
       const metrics::Span event{in_scene(span.onset), in_scene(span.offset)};
@@ -130,7 +136,8 @@ class Scene {
   }
 
   void add(const Audio& sound, Samples at, double gain) {
-    for (std::size_t i = 0; i < sound.size(); ++i) example_.audio[at + i] += static_cast<float>(gain) * sound[i];
+    for (std::size_t i = 0; i < sound.size(); ++i)
+      example_.audio[at + i] += static_cast<float>(gain) * sound[i];
   }
 
   /// The microphone, its gain and its line.
@@ -140,7 +147,8 @@ class Scene {
     if (settings_.variety == 0) return;
     example_.clean = audio;
     const bool camera = random_.chance(0.1);
-    amplify(audio, from_decibels(random_.chance(0.7) || camera ? random_.uniform(-18, 8) : random_.uniform(-48, -18)));
+    amplify(audio, from_decibels(random_.chance(0.7) || camera ? random_.uniform(-18, 8)
+                                                               : random_.uniform(-48, -18)));
     if (camera) narrow_band(audio, true);
     const auto offset = static_cast<float>(random_.chance(0.04) ? random_.log_uniform(1e-3, 0.6) : 0);
     for (float& sample : audio) sample = std::clamp(sample + offset, -1.0F, 1.0F);
@@ -162,25 +170,28 @@ MixSettings MixSettings::read(const Table& table, const std::vector<std::string>
   settings.most_targets = table.integer("targets", {1, 20}, settings.most_targets);
   settings.most_others = table.integer("others", {0, 20}, settings.most_others);
   settings.snr.least = table.number("least_snr", {-30, 90}, settings.snr.least);
-  settings.snr.most = table.number("most_snr", {settings.snr.least, 90}, std::max(settings.snr.least, settings.snr.most));
+  settings.snr.most =
+      table.number("most_snr", {settings.snr.least, 90}, std::max(settings.snr.least, settings.snr.most));
   settings.variety = table.number("variety", {0, 2}, settings.variety);
   const Table classes = table.table("classes");
   for (const std::string& label : classes.keys()) index_of("label", label, labels);
   for (const std::string& label : labels) {
     const Table own = classes.table(label);
     const bool steady = own.flag("steady", false);
-    settings.classes.push_back({.rule = {own.number("range", {1, 100}, steady ? 20 : 30),
-                                         own.number("gap", {0, 10}, steady ? 0.5 : 0.15)},
-                                .steady = steady,
-                                .share = own.number("share", {0.01, 100}, 1),
-                                .bend = own.has("bend") ? std::optional(own.number("bend", {0, 1})) : std::nullopt});
+    settings.classes.push_back(
+        {.rule = {own.number("range", {1, 100}, steady ? 20 : 30),
+                  own.number("gap", {0, 10}, steady ? 0.5 : 0.15)},
+         .steady = steady,
+         .share = own.number("share", {0.01, 100}, 1),
+         .bend = own.has("bend") ? std::optional(own.number("bend", {0, 1})) : std::nullopt});
   }
   return settings;
 }
 
 Mixer::Mixer(std::shared_ptr<const ClipLibrary> library, MixSettings settings)
     : library_(std::move(library)), settings_(std::move(settings)) {
-  if (std::ranges::all_of(library_->targets, &Groups::empty)) fail("This part of the clips holds no labelled one.");
+  if (std::ranges::all_of(library_->targets, &Groups::empty))
+    fail("This part of the clips holds no labelled one.");
 }
 
 Example Mixer::example(std::uint64_t seed, std::int64_t index, Samples length) const {

@@ -38,8 +38,10 @@ Optimiser::Optimiser(const nets::Tensors& weights, const Course& course, const n
       const at::Tensor& tensor = moments_[key] = at::zeros_like(value);
       return found != saved.end() ? tensor.copy_(found->second) : tensor;
     };
-    const bool muon = course.muon && std::min(value.size(0), value.numel() / value.size(0)) >= kSmallestMuonSide;
-    parameters_.push_back({value, moment("mean/" + entry.first), muon ? at::Tensor() : moment("square/" + entry.first),
+    const bool muon =
+        course.muon && std::min(value.size(0), value.numel() / value.size(0)) >= kSmallestMuonSide;
+    parameters_.push_back({value, moment("mean/" + entry.first),
+                           muon ? at::Tensor() : moment("square/" + entry.first),
                            value.dim() > 1 ? course.weight_decay : 0});
   }
 }
@@ -58,7 +60,8 @@ void Optimiser::apply(std::int64_t step, double rate) {
       p.value.addcdiv_(p.mean, spread, -rate / (1 - std::pow(kMeanMemory, count)));
     } else {
       p.mean.lerp_(gradient, 1 - kMuonMemory);
-      p.value.add_(orthogonalise(gradient.lerp(p.mean, kMuonMemory), bfloat16_ ? at::kBFloat16 : at::kFloat), -rate);
+      p.value.add_(orthogonalise(gradient.lerp(p.mean, kMuonMemory), bfloat16_ ? at::kBFloat16 : at::kFloat),
+                   -rate);
     }
   }
 }

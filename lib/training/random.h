@@ -13,15 +13,17 @@ constexpr std::uint64_t stable_hash(std::string_view text, std::uint64_t hash = 
   return hash;
 }
 
-/// Every draw of a run follows from its seed, its purpose and its index, so a run resumes exactly and does not
-/// depend on which thread does what.
+/// Every draw of a run follows from its seed, its purpose and its index, so a run resumes exactly and does
+/// not depend on which thread does what.
 class Random {
  public:
   Random(std::uint64_t seed, std::string_view purpose, std::uint64_t index)
       : engine_(stable_hash(purpose, seed * 0x9E3779B97F4A7C15 + 1) + index * 0xD1B54A32D192ED03) {}
 
   std::uint64_t bits() { return engine_(); }
-  double uniform(double least = 0, double most = 1) { return std::uniform_real_distribution(least, most)(engine_); }
+  double uniform(double least = 0, double most = 1) {
+    return std::uniform_real_distribution(least, most)(engine_);
+  }
   double log_uniform(double least, double most) { return least * std::pow(most / least, uniform()); }
   bool chance(double probability) { return uniform() < probability; }
   /// From 0 to count - 1.

@@ -16,8 +16,9 @@ constexpr Range<double> kShare{0, 1};
 
 /// The defaults are the paper's.
 Course read_course(const Table& t) {
-  return {
-      .regime = static_cast<Regime>(t.choice("regime", {"supervised", "mean-teacher", "uda", "noisy-student", "pseudo-strong"})),
+  Course course{
+      .regime = static_cast<Regime>(
+          t.choice("regime", {"supervised", "mean-teacher", "uda", "noisy-student", "pseudo-strong"})),
       .teacher = t.text("teacher", ""),
       .start_from = t.text("start_from", ""),
       .from_model = t.text("from_model", ""),
@@ -40,6 +41,11 @@ Course read_course(const Table& t) {
       .spec_augment = t.flag("spec_augment", true),
       .live = t.number("live", kShare, 0),
   };
+  if (const int last_epoch = t.integer("last_epoch", kSteps, 0); last_epoch > 0) {
+    course.epochs = std::min(course.epochs, last_epoch);
+    course.patience = 0;
+  }
+  return course;
 }
 
 void check_course(const Recipe& recipe, std::size_t index, const Table& table) {
@@ -48,7 +54,8 @@ void check_course(const Recipe& recipe, std::size_t index, const Table& table) {
   if (taught == course.teacher.empty()) {
     table.reject("teacher", "is needed by the noisy-student and pseudo-strong regimes, and only by them");
   }
-  if (taught && recipe.index_of_member(course.teacher) >= index) table.reject("teacher", "must be an earlier member");
+  if (taught && recipe.index_of_member(course.teacher) >= index)
+    table.reject("teacher", "must be an earlier member");
   if (!course.start_from.empty()) recipe.manifest.backbone(course.start_from);
   if (course.distillation > 0 && !recipe.distillation) table.reject("distil", "needs a [distillation] table");
   if (course.distillation > 0 && course.mixup > 0) table.reject("distil", "needs mixup = 0");
@@ -57,10 +64,12 @@ void check_course(const Recipe& recipe, std::size_t index, const Table& table) {
   const std::size_t source = recipe.index_of_member(course.from_member);
   const Member& own = recipe.manifest.members[index];
   const Member& other = recipe.manifest.members[source];
-  if (recipe.courses[source].is_copy() || own.architecture != other.architecture || own.options.str() != other.options.str()) {
+  if (recipe.courses[source].is_copy() || own.architecture != other.architecture ||
+      own.options.str() != other.options.str()) {
     table.reject("from_member", "must name a trained member of the same architecture and options");
   }
-  if (!recipe.courses[source].teacher.empty() && source > index) table.reject("from_member", "must be an earlier member");
+  if (!recipe.courses[source].teacher.empty() && source > index)
+    table.reject("from_member", "must be an earlier member");
   if (course.from_mean_teacher && recipe.courses[source].regime != Regime::mean_teacher) {
     table.reject("from_mean_teacher", "needs a member of the mean-teacher regime");
   }
@@ -85,13 +94,16 @@ Recipe Recipe::load(const fs::path& path, const std::vector<std::string>& assign
                   .held_out = batch.integer("held_out", kClips, 500)};
   if (table.has("distillation")) {
     const Table teacher = table.table("distillation");
-    recipe.distillation = {{.name = "teacher", .architecture = teacher.text("architecture"), .backbone = teacher.text("backbone")},
+    recipe.distillation = {{.name = "teacher",
+                            .architecture = teacher.text("architecture"),
+                            .backbone = teacher.text("backbone")},
                            teacher.integer("classes", {1, 100'000}),
                            to_samples(teacher.number("patch", {0.1, to_seconds(recipe.batch.length)}))};
   }
 
   const std::vector<Table> members = table.tables("members");
-  for (const Table& member : members) recipe.courses.push_back(read_course(member.over(table.table("training"))));
+  for (const Table& member : members)
+    recipe.courses.push_back(read_course(member.over(table.table("training"))));
   table.reject_unread();
   for (std::size_t i = 0; i < members.size(); ++i) check_course(recipe, i, members[i]);
   return recipe;
@@ -111,7 +123,8 @@ fs::path find_recipe(const std::string& name_or_file) {
     if (fs::exists(recipes / (name_or_file + ".toml"))) return recipes / (name_or_file + ".toml");
     std::error_code missing;
     for (const auto& entry : fs::recursive_directory_iterator(recipes, missing)) {
-      if (entry.path().extension() == ".toml") names.insert(entry.path().lexically_relative(recipes).replace_extension());
+      if (entry.path().extension() == ".toml")
+        names.insert(entry.path().lexically_relative(recipes).replace_extension());
     }
   }
   index_of("recipe", name_or_file, std::vector(names.begin(), names.end()));

@@ -11,10 +11,12 @@ namespace sed::training {
 
 Recordings::Recordings(const std::vector<Recording>& recordings, const std::vector<std::string>& labels) {
   for (const Recording& recording : recordings) {
-    File& file = files_.emplace_back(File{recording.path, audio_length(recording.path), metrics::ClipEvents(labels.size())});
+    File& file = files_.emplace_back(
+        File{recording.path, audio_length(recording.path), metrics::ClipEvents(labels.size())});
     for (const auto& [label, spans] : recording.annotation) {
       if (spans.back().onset > to_seconds(file.length)) {
-        fail("\"{}\" lasts {} s, but has an event at {} s.", file.path.native(), to_seconds(file.length), spans.back().onset);
+        fail("\"{}\" lasts {} s, but has an event at {} s.", file.path.native(), to_seconds(file.length),
+             spans.back().onset);
       }
       file.events[index_of("label", label, labels)] = spans;
     }
@@ -34,13 +36,15 @@ Example Recordings::example(std::uint64_t seed, std::int64_t index, Samples leng
   const File& file = *order[index % std::ssize(order)];
 
   const Samples begin = Random(seed, "crop", index).below(std::max<Samples>(0, file.length - length) + 1);
-  Example example{.audio = read_audio(file.path, begin, length), .unsure = metrics::ClipEvents(file.events.size())};
+  Example example{.audio = read_audio(file.path, begin, length),
+                  .unsure = metrics::ClipEvents(file.events.size())};
   example.audio.resize(length);
   const double end = to_seconds(std::min(length, file.length));
   for (const metrics::Spans& spans : file.events) {
     metrics::Spans& events = example.events.emplace_back();
     for (const metrics::Span& span : spans) {
-      const metrics::Span event{std::max(0.0, span.onset - to_seconds(begin)), std::min(end, span.offset - to_seconds(begin))};
+      const metrics::Span event{std::max(0.0, span.onset - to_seconds(begin)),
+                                std::min(end, span.offset - to_seconds(begin))};
       if (event.length() > 0) events.push_back(event);
     }
   }

@@ -9,8 +9,8 @@ struct Recording {
   metrics::Annotation annotation;
 };
 
-/// Labelled or unlabelled files, read from disk as they are needed. Each pass takes them in a new order. A file
-/// that is longer than an example gives several, from random places.
+/// Labelled or unlabelled files, read from disk as they are needed. Each pass takes them in a new order. A
+/// file that is longer than an example gives several, from random places.
 class Recordings final : public Source {
  public:
   /// Opens every file once, so that a missing or unreadable one is reported now.
@@ -25,7 +25,9 @@ class Recordings final : public Source {
     Samples length;
     metrics::ClipEvents events;
 
-    std::int64_t examples(Samples each) const { return std::max<std::int64_t>(1, (length + each / 2) / each); }
+    std::int64_t examples(Samples each) const {
+      return std::max<std::int64_t>(1, (length + each / 2) / each);
+    }
   };
   std::vector<File> files_;
 };

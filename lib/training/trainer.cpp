@@ -27,7 +27,8 @@ class Prefetcher {
 
   Batch next() {
     const std::size_t depth = std::clamp(std::thread::hardware_concurrency(), 2U, 16U);
-    while (queue_.size() <= depth) queue_.push_back(std::async(std::launch::async, &Batches::at_step, &batches_, next_step_++));
+    while (queue_.size() <= depth)
+      queue_.push_back(std::async(std::launch::async, &Batches::at_step, &batches_, next_step_++));
     Batch batch = queue_.front().get();
     queue_.pop_front();
     return batch;
@@ -39,14 +40,16 @@ class Prefetcher {
   std::deque<std::future<Batch>> queue_;
 };
 
-/// One step for each learner that is at `step`: on a thread each if there are several, else on all of LibTorch's.
-std::vector<Progress> take_step(std::list<Learner>& learners, std::int64_t step, const Batch& batch, const Batches& batches) {
-  if (learners.size() == 1) return {learners.front().learn(batch, batches)};
-  const int threads = std::max(1, at::get_num_threads() / static_cast<int>(learners.size()));
+/// One step for each learner that is at `step`, on a thread each.
+std::vector<Progress> take_step(std::list<Learner>& learners, std::int64_t step, const Batch& batch,
+                                const Batches& batches) {
+  // A quarter of the cores is left for making batches. OpenMP's threads spin, and crawl when they must share
+  // one.
+  const int threads = std::max(1, at::get_num_threads() * 3 / 4 / static_cast<int>(learners.size()));
   std::vector<std::future<Progress>> running;
   for (Learner& learner : learners) {
     if (learner.next_step() != step) continue;
-    running.push_back(std::async(std::launch::async, [&] {
+    running.push_back(std::async(learners.size() > 1 ? std::launch::async : std::launch::deferred, [&] {
       const ThreadLimit limit(threads);
       return learner.learn(batch, batches);
     }));
@@ -121,7 +124,8 @@ Dataset open_dataset(const Recipe& recipe, const std::vector<std::size_t>& membe
     if (course.regime != Regime::supervised && !(dataset.unlabelled && recipe.batch.unlabelled > 0)) {
       fail("The regime of {} needs unlabelled clips, in \"{}\" and in the batch.", name, job.data.native());
     }
-    if (course.distillation > 0 && !strong) fail("The distillation of {} needs clips with timed labels.", name);
+    if (course.distillation > 0 && !strong)
+      fail("The distillation of {} needs clips with timed labels.", name);
   }
   return dataset;
 }

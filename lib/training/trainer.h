@@ -41,8 +41,8 @@ struct TrainingJob {
 };
 
 /// Makes the members that are not finished yet. Returns whether the output is now a whole model.
-/// Members that wait for no other train side by side, so that each batch is made once. Each comes out the same as
-/// it would alone.
+/// Members that wait for no other train side by side, so that each batch is made once. Each comes out the
+/// same as it would alone.
 bool train(const Recipe& recipe, const TrainingJob& job);
 
 }  // namespace sed::training

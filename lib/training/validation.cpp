@@ -16,11 +16,13 @@ struct Results {
 };
 
 /// With `as_tags`, each clip is one frame that holds its clip score, and its events fill it.
-Results run(const nets::Network& network, const Recipe& recipe, const Source& source, const Batches& batches, bool as_tags) {
+Results run(const nets::Network& network, const Recipe& recipe, const Source& source, const Batches& batches,
+            bool as_tags) {
   const Classes& classes = recipe.manifest.classes;
   const Samples length = recipe.batch.length;
   const std::int64_t size = source.size(length);
-  const std::int64_t count = size > 0 ? std::min<std::int64_t>(size, recipe.batch.held_out) : recipe.batch.held_out;
+  const std::int64_t count =
+      size > 0 ? std::min<std::int64_t>(size, recipe.batch.held_out) : recipe.batch.held_out;
   const ScoreLayout layout{classes, as_tags || network.clip_level() ? length : network.frame()};
 
   Results results{{classes.labels}};
@@ -46,17 +48,20 @@ Results run(const nets::Network& network, const Recipe& recipe, const Source& so
 std::vector<std::size_t> present(const metrics::Truth& truth) {
   std::vector<std::size_t> classes;
   for (std::size_t c = 0; c < truth.labels.size(); ++c) {
-    if (std::ranges::any_of(truth.clips, [&](const auto& clip) { return !clip.events[c].empty(); })) classes.push_back(c);
+    if (std::ranges::any_of(truth.clips, [&](const auto& clip) { return !clip.events[c].empty(); }))
+      classes.push_back(c);
   }
   return classes;
 }
 
 double mean_f1(const Results& results) {
-  const auto detections = metrics::detect(results.tracks, std::vector(results.truth.labels.size(), kThreshold));
+  const auto detections =
+      metrics::detect(results.tracks, std::vector(results.truth.labels.size(), kThreshold));
   const std::vector<std::size_t> classes = present(results.truth);
   double mean = 0;
   for (const std::size_t c : classes) {
-    mean += metrics::count_intersections(results.truth, detections, c).f1() / static_cast<double>(classes.size());
+    mean +=
+        metrics::count_intersections(results.truth, detections, c).f1() / static_cast<double>(classes.size());
   }
   return mean;
 }
@@ -71,14 +76,16 @@ double psds(const Results& results, const metrics::Criteria& criteria) {
 
 }  // namespace
 
-Validation validate(const nets::Network& network, const Recipe& recipe, const Dataset& dataset, const Batches& batches) {
+Validation validate(const nets::Network& network, const Recipe& recipe, const Dataset& dataset,
+                    const Batches& batches) {
   const at::NoGradGuard no_gradients;
   Validation validation;
   if (dataset.held_out_strong) {
     const Results results = run(network, recipe, *dataset.held_out_strong, batches, false);
     validation = {mean_f1(results), 0, psds(results, metrics::kPsds1), psds(results, metrics::kPsds2)};
   }
-  if (dataset.held_out_weak) validation.tagging_f1 = mean_f1(run(network, recipe, *dataset.held_out_weak, batches, true));
+  if (dataset.held_out_weak)
+    validation.tagging_f1 = mean_f1(run(network, recipe, *dataset.held_out_weak, batches, true));
   return validation;
 }
 

@@ -5,6 +5,7 @@
 
 namespace sed::training {
 
-Validation validate(const nets::Network& network, const Recipe& recipe, const Dataset& dataset, const Batches& batches);
+Validation validate(const nets::Network& network, const Recipe& recipe, const Dataset& dataset,
+                    const Batches& batches);
 
 }  // namespace sed::training

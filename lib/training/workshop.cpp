@@ -20,7 +20,9 @@ Workshop::Workshop(const Recipe& recipe, fs::path folder, at::Device device)
   if (error) fail("Cannot make the folder \"{}\": {}.", folder_.native(), error.message());
 }
 
-fs::path Workshop::weights_path(std::size_t member) const { return folder_ / recipe_.manifest.members[member].weights_file(); }
+fs::path Workshop::weights_path(std::size_t member) const {
+  return folder_ / recipe_.manifest.members[member].weights_file();
+}
 
 fs::path Workshop::checkpoint_path(std::size_t member) const {
   return folder_ / (recipe_.manifest.members[member].name + ".checkpoint");
@@ -28,14 +30,17 @@ fs::path Workshop::checkpoint_path(std::size_t member) const {
 
 std::string Workshop::identity(std::size_t member) const {
   const Member& m = recipe_.manifest.members[member];
-  return fmt::format("{} {} for {}", m.architecture, m.options.str(), fmt::join(recipe_.manifest.classes.labels, "; "));
+  return fmt::format("{} {} for {}", m.architecture, m.options.str(),
+                     fmt::join(recipe_.manifest.classes.labels, "; "));
 }
 
 nets::Tensors Workshop::load(const fs::path& path, std::size_t member, Metadata& metadata) const {
   nets::Tensors tensors = nets::load_tensors(path, &metadata);
   if (metadata[kIdentity] != identity(member)) {
-    fail("\"{}\" was made for other labels, options or layers than this recipe's; move it away or choose another folder.",
-         path.native());
+    fail(
+        "\"{}\" was made for other labels, options or layers than this recipe's; move it away or choose "
+        "another folder.",
+        path.native());
   }
   return tensors;
 }
@@ -52,9 +57,11 @@ nets::Tensors Workshop::load_finished(std::size_t member) const {
 }
 
 void Workshop::finish(std::size_t member, const nets::Tensors& tensors) const {
-  // Half precision is plenty for matrices. Statistics and biases, which may be tiny or huge, stay as they are.
+  // Half precision is plenty for matrices. Statistics and biases, which may be tiny or huge, stay as they
+  // are.
   nets::Tensors compact;
-  for (const auto& [name, tensor] : tensors) compact[name] = tensor.dim() > 1 ? tensor.detach().to(at::kHalf) : tensor;
+  for (const auto& [name, tensor] : tensors)
+    compact[name] = tensor.dim() > 1 ? tensor.detach().to(at::kHalf) : tensor;
   nets::save_tensors(weights_path(member), compact, {{kIdentity, identity(member)}});
   fs::remove(checkpoint_path(member));
 }
@@ -71,13 +78,15 @@ bool Workshop::complete() const {
   }
   // One that lists these members may have been tuned since.
   const bool kept = fs::exists(folder_ / Manifest::kFileName) &&
-                    std::ranges::equal(Manifest::load(folder_).members, recipe_.manifest.members, {}, &Member::name, &Member::name);
+                    std::ranges::equal(Manifest::load(folder_).members, recipe_.manifest.members, {},
+                                       &Member::name, &Member::name);
   if (!kept) recipe_.manifest.save(folder_);
   return true;
 }
 
 nets::Tensors Workshop::load_checkpoint(std::size_t member, Metadata& metadata) const {
-  return fs::exists(checkpoint_path(member)) ? load(checkpoint_path(member), member, metadata) : nets::Tensors();
+  return fs::exists(checkpoint_path(member)) ? load(checkpoint_path(member), member, metadata)
+                                             : nets::Tensors();
 }
 
 void Workshop::save_checkpoint(std::size_t member, const nets::Tensors& tensors, Metadata metadata) const {
@@ -87,10 +96,12 @@ void Workshop::save_checkpoint(std::size_t member, const nets::Tensors& tensors,
 
 std::unique_ptr<nets::Network> Workshop::build(std::size_t member, nets::Weights& weights) const {
   const Member& m = recipe_.manifest.members[member];
-  return std::make_unique<nets::Network>(m, classes(), weights, load_backbone(recipe_.manifest, m, {device_}).get());
+  return std::make_unique<nets::Network>(m, classes(), weights,
+                                         load_backbone(recipe_.manifest, m, {device_}).get());
 }
 
-std::unique_ptr<nets::Network> Workshop::build_frozen(std::size_t member, const nets::Tensors& tensors) const {
+std::unique_ptr<nets::Network> Workshop::build_frozen(std::size_t member,
+                                                      const nets::Tensors& tensors) const {
   nets::Weights weights(tensors, "of " + recipe_.manifest.members[member].name, {device_});
   return build(member, weights);
 }

@@ -15,14 +15,17 @@ using gst::own;
 
 bool has_media_extension(const fs::path& path) {
   constexpr std::string_view kExtensions =
-      " .3gp .aac .ac3 .aif .aifc .aiff .amr .ape .asf .au .avi .caf .flac .flv .m2ts .m4a .m4b .m4v .mka .mkv .mov .mp2 .mp3"
+      " .3gp .aac .ac3 .aif .aifc .aiff .amr .ape .asf .au .avi .caf .flac .flv .m2ts .m4a .m4b .m4v .mka "
+      ".mkv .mov .mp2 .mp3"
       " .mp4 .mpeg .mpg .mts .mxf .oga .ogg .ogv .opus .rf64 .spx .ts .w64 .wav .webm .wma .wmv .wv ";
-  return kExtensions.find(fmt::format(" {} ", own(g_ascii_strdown(path.extension().c_str(), -1)).get())) != std::string_view::npos;
+  return kExtensions.find(fmt::format(" {} ", own(g_ascii_strdown(path.extension().c_str(), -1)).get())) !=
+         std::string_view::npos;
 }
 
 std::vector<fs::path> media_files_in(const fs::path& folder) {
   std::vector<fs::path> files;
-  for (fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied), end; entry != end; ++entry) {
+  for (fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied), end;
+       entry != end; ++entry) {
     if (entry->path().filename().native().starts_with('.')) {
       entry.disable_recursion_pending();
     } else if (has_media_extension(entry->path()) && !entry->is_directory()) {
@@ -37,7 +40,8 @@ std::vector<fs::path> media_files_in(const fs::path& folder) {
 fs::path scores_path(const Input& input) {
   if (input.kind == Input::Kind::file) return fs::absolute(input.address).lexically_normal();
   std::string name = input.name;
-  std::ranges::replace_if(name, [](char letter) { return letter == '/' || letter == ':'; }, '_');
+  std::ranges::replace_if(
+      name, [](char letter) { return letter == '/' || letter == ':'; }, '_');
   return "/" + name + ".stream";
 }
 
@@ -61,23 +65,30 @@ void check_outputs(const std::vector<Input>& inputs) {
   for (const Input& input : inputs) {
     const auto [first, is_first] = writers.emplace(input.output, &input);
     const bool nameless = input.format == Format::audacity || input.format == Format::vtt;
-    if (!is_first && first->second->format != input.format) fail("Two inputs write different formats to \"{}\".", input.output);
-    if (!is_first && nameless) fail("The formats audacity and vtt do not name their input, so they take only one.");
+    if (!is_first && first->second->format != input.format)
+      fail("Two inputs write different formats to \"{}\".", input.output);
+    if (!is_first && nameless)
+      fail("The formats audacity and vtt do not name their input, so they take only one.");
     for (const std::string& file : {input.plot, input.scores_file}) {
-      if (!file.empty() && !writers.emplace(file, &input).second) fail("Two outputs would be written to \"{}\".", file);
+      if (!file.empty() && !writers.emplace(file, &input).second)
+        fail("Two outputs would be written to \"{}\".", file);
     }
   }
   for (const auto& [file, writer] : writers) {
     std::error_code absent;
-    const auto is_it = [&, &file = file](const Input& input) { return fs::equivalent(file, input.address, absent); };
-    if (has_media_extension(file) || (file != writer->scores_file && fs::exists(file, absent) && std::ranges::any_of(inputs, is_it))) {
+    const auto is_it = [&, &file = file](const Input& input) {
+      return fs::equivalent(file, input.address, absent);
+    };
+    if (has_media_extension(file) ||
+        (file != writer->scores_file && fs::exists(file, absent) && std::ranges::any_of(inputs, is_it))) {
       fail("The output \"{}\" would overwrite a recording, or look like one.", file);
     }
   }
 }
 
 void replace_all(std::string& text, const std::string& part, std::string_view with) {
-  for (std::size_t at = 0; !part.empty() && (at = text.find(part, at)) != std::string::npos; at += with.size()) {
+  for (std::size_t at = 0; !part.empty() && (at = text.find(part, at)) != std::string::npos;
+       at += with.size()) {
     text.replace(at, part.size(), with);
   }
 }
@@ -142,7 +153,8 @@ std::vector<Input> expand(const std::vector<Input>& inputs) {
   }
   std::map<std::pair<std::string, fs::path>, std::vector<Input*>> by_stem;
   for (Input& input : expanded) {
-    if (!input.scores_folder.empty()) by_stem[{input.scores_folder, scores_path(input).stem()}].push_back(&input);
+    if (!input.scores_folder.empty())
+      by_stem[{input.scores_folder, scores_path(input).stem()}].push_back(&input);
   }
   for (const auto& entry : by_stem) name_scores_files(entry.second);
   check_outputs(expanded);

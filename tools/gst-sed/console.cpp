@@ -51,7 +51,8 @@ void Console::report(const Input& input, const StatusRecord& status) {
 }
 
 void Console::tell(const Input& input, const std::string& sentence) {
-  status_.note(printable(fmt::format("gst-sed: {}: {}", input.name, without_secrets(sentence, input.address))));
+  status_.note(
+      printable(fmt::format("gst-sed: {}: {}", input.name, without_secrets(sentence, input.address))));
 }
 
 void Console::complete(const Input& input) { writer_of(input).flush(); }
@@ -68,13 +69,15 @@ void Console::redraw(double files_done) {
     }
     text += progress_bar(1 + status.level / kMeterRange, 16);
     text += status.level <= -120 ? " no signal" : fmt::format(" {:4.0f} dBFS", status.level);
-    for (const auto& entry : meter.open_events) text += fmt::format("  \033[7m {} \033[0m", printable(entry.second));
+    for (const auto& entry : meter.open_events)
+      text += fmt::format("  \033[7m {} \033[0m", printable(entry.second));
     for (const auto& [label, score] : status.top) text += fmt::format("  {:.2f} {}", score, printable(label));
   }
   const double elapsed = std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
   if (files_done > 0 && files_done < files_ && elapsed > 1) {
     const double share = files_done / files_;
-    text += fmt::format("\n{} {:.0f}%, {} left", progress_bar(share), 100 * share, clock_time(elapsed / share - elapsed));
+    text += fmt::format("\n{} {:.0f}%, {} left", progress_bar(share), 100 * share,
+                        clock_time(elapsed / share - elapsed));
     if (files_ > 1) text += fmt::format(", {} of {} files", static_cast<int>(files_done), files_);
   }
   if (!text.empty()) status_.show(text.substr(1));

@@ -17,7 +17,8 @@ guint64 to_nanoseconds(double seconds) { return std::llround(seconds * GST_SECON
 
 gst::Owned<GError> error_in(GstMessage* message) {
   GError* error = nullptr;
-  (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR ? gst_message_parse_error : gst_message_parse_warning)(message, &error, nullptr);
+  (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR ? gst_message_parse_error : gst_message_parse_warning)(
+      message, &error, nullptr);
   return own(error);
 }
 
@@ -25,7 +26,8 @@ std::string describe(const GError& error) {
   const bool not_media = g_error_matches(&error, GST_STREAM_ERROR, GST_STREAM_ERROR_TYPE_NOT_FOUND) != 0 ||
                          g_error_matches(&error, GST_STREAM_ERROR, GST_STREAM_ERROR_WRONG_TYPE) != 0;
   if (not_media) return "It holds no audio: it is not a kind of media that GStreamer knows.";
-  if (g_error_matches(&error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED) != 0) return "Its audio is damaged, or was cut off.";
+  if (g_error_matches(&error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED) != 0)
+    return "Its audio is damaged, or was cut off.";
   return error.message;
 }
 
@@ -37,8 +39,11 @@ Schedule schedule_of(const Input& input, const ModelInfo& model) {
   Schedule schedule = live ? Schedule() : Schedule::for_files(model);
   if (input.hop) schedule.hop = to_samples(*input.hop);
   if (input.lookahead) schedule.lookahead = to_samples(*input.lookahead);
-  if (!live && !input.hop) schedule.hop = std::clamp(schedule.window - *schedule.lookahead, model.hop, std::max(model.hop, *schedule.hop));
-  if (!live && !input.lookahead) schedule.lookahead = std::clamp<Samples>(schedule.window - *schedule.hop, 0, *schedule.lookahead);
+  if (!live && !input.hop)
+    schedule.hop =
+        std::clamp(schedule.window - *schedule.lookahead, model.hop, std::max(model.hop, *schedule.hop));
+  if (!live && !input.lookahead)
+    schedule.lookahead = std::clamp<Samples>(schedule.window - *schedule.hop, 0, *schedule.lookahead);
   return schedule;
 }
 
@@ -58,7 +63,8 @@ Job::Job(const Input& input, const ModelInfo& model, Console& console, Listener 
   // Most messages only tell of state changes, and need not wake the main loop.
   const auto filter = [](GstBus* /*bus*/, GstMessage* message, gpointer /*data*/) {
     constexpr auto kWanted = GST_MESSAGE_ELEMENT | GST_MESSAGE_EOS | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING;
-    if ((GST_MESSAGE_TYPE(message) & kWanted) != 0 && !GST_MESSAGE_TYPE_IS_EXTENDED(message)) return GST_BUS_PASS;
+    if ((GST_MESSAGE_TYPE(message) & kWanted) != 0 && !GST_MESSAGE_TYPE_IS_EXTENDED(message))
+      return GST_BUS_PASS;
     gst_message_unref(message);
     return GST_BUS_DROP;
   };
@@ -100,7 +106,8 @@ void Job::configure(const ModelInfo& model) {
   set("hold", to_nanoseconds(input_.hold));
   set("min-duration", to_nanoseconds(input_.min_duration));
   set("stream-name", input_.name);
-  if (input_.is_live()) set("status-interval", to_nanoseconds(console_.shows_meters() ? kMeterInterval : input_.status_interval));
+  if (input_.is_live())
+    set("status-interval", to_nanoseconds(console_.shows_meters() ? kMeterInterval : input_.status_interval));
 }
 
 void Job::connect() {
@@ -118,7 +125,8 @@ void Job::connect() {
 void Job::disconnect() {
   gst_element_set_state(pipeline_.get(), GST_STATE_NULL);
   if (source_ != nullptr) gst_bin_remove(GST_BIN(pipeline_.get()), std::exchange(source_, nullptr));
-  while (const auto message = own(gst_bus_pop_filtered(bus_.get(), GST_MESSAGE_ELEMENT))) pass_on(gst_message_get_structure(message.get()));
+  while (const auto message = own(gst_bus_pop_filtered(bus_.get(), GST_MESSAGE_ELEMENT)))
+    pass_on(gst_message_get_structure(message.get()));
 }
 
 void Job::handle(GstMessage* message) {
@@ -127,7 +135,8 @@ void Job::handle(GstMessage* message) {
       if (pass_on(gst_message_get_structure(message)) == "no-input") lose("It has stopped sending.", false);
       break;
     case GST_MESSAGE_WARNING:
-      if (gst_object_has_as_ancestor(message->src, GST_OBJECT(detector_)) != 0) console_.tell(input_, error_in(message)->message);
+      if (gst_object_has_as_ancestor(message->src, GST_OBJECT(detector_)) != 0)
+        console_.tell(input_, error_in(message)->message);
       break;
     case GST_MESSAGE_EOS:
       input_.is_live() ? lose("It has ended.", false) : end(State::done);
@@ -135,10 +144,11 @@ void Job::handle(GstMessage* message) {
     default: {
       const auto error = error_in(message);
       // Trying again mends neither our own settings, nor a password, nor a missing plugin.
-      const bool hopeless = gst_object_has_as_ancestor(message->src, GST_OBJECT(detector_)) != 0 ||
-                            g_error_matches(error.get(), GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_AUTHORIZED) != 0 ||
-                            error->domain == GST_CORE_ERROR || error->domain == GST_LIBRARY_ERROR ||
-                            input_.kind == Input::Kind::microphone;
+      const bool hopeless =
+          gst_object_has_as_ancestor(message->src, GST_OBJECT(detector_)) != 0 ||
+          g_error_matches(error.get(), GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_AUTHORIZED) != 0 ||
+          error->domain == GST_CORE_ERROR || error->domain == GST_LIBRARY_ERROR ||
+          input_.kind == Input::Kind::microphone;
       lose(describe(*error), hopeless && !has_heard_);
     }
   }
@@ -167,7 +177,8 @@ void Job::lose(const std::string& cause, bool hopeless) {
   }
   disconnect();
   if (std::exchange(last_cause_, cause) != cause) console_.tell(input_, cause + " Trying again.");
-  console_.report(input_, StatusRecord{input_.name, "reconnecting", std::chrono::system_clock::now(), gst::Report().level});
+  console_.report(input_, StatusRecord{input_.name, "reconnecting", std::chrono::system_clock::now(),
+                                       gst::Report().level});
   retry_ms_ = std::clamp(2 * retry_ms_, kFirstRetryMs, kLongestRetryMs);
   const auto retry = [](gpointer self) -> gboolean {
     static_cast<Job*>(self)->from_main_loop([=] { static_cast<Job*>(self)->connect(); });
@@ -194,7 +205,8 @@ double Job::progress() const {
   gint64 position = 0;
   gint64 duration = 0;
   const bool known = gst_element_query_position(pipeline_.get(), GST_FORMAT_TIME, &position) != 0 &&
-                     gst_element_query_duration(pipeline_.get(), GST_FORMAT_TIME, &duration) != 0 && duration > 0;
+                     gst_element_query_duration(pipeline_.get(), GST_FORMAT_TIME, &duration) != 0 &&
+                     duration > 0;
   return known ? std::min(1.0, static_cast<double>(position) / static_cast<double>(duration)) : 0;
 }
 

@@ -10,7 +10,8 @@ namespace sed::tools {
 /// When and how often an input is scored.
 Schedule schedule_of(const Input& input, const ModelInfo& model);
 
-/// One input's pipeline, driven by the main loop. A live input that is lost is tried again, at growing intervals.
+/// One input's pipeline, driven by the main loop. A live input that is lost is tried again, at growing
+/// intervals.
 class Job {
  public:
   enum class State { running, done, failed };

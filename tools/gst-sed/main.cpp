@@ -37,16 +37,19 @@ class Session {
     };
     for (const int signal : {SIGINT, SIGTERM}) g_unix_signal_add(signal, interrupt, this);
     if (console_->shows_meters()) {
-      g_timeout_add(110, [](gpointer self) -> gboolean { return static_cast<Session*>(self)->redraw(); }, this);
+      g_timeout_add(
+          110, [](gpointer self) -> gboolean { return static_cast<Session*>(self)->redraw(); }, this);
     }
 
     for (const Input& input : inputs_) {
       if (input.is_live()) start(input);
     }
-    for (refill(); !jobs_.empty() && !interrupted_ && !fatal_; refill()) g_main_context_iteration(nullptr, TRUE);
+    for (refill(); !jobs_.empty() && !interrupted_ && !fatal_; refill())
+      g_main_context_iteration(nullptr, TRUE);
     if (fatal_) std::rethrow_exception(fatal_);
     for (Job& job : jobs_) job.stop();
-    const bool unfinished = files_done_ < std::ssize(inputs_) - std::ranges::count_if(inputs_, &Input::is_live);
+    const bool unfinished =
+        files_done_ < std::ssize(inputs_) - std::ranges::count_if(inputs_, &Input::is_live);
     return unfinished ? 128 + SIGINT : static_cast<int>(failed_);
   }
 
@@ -65,7 +68,8 @@ class Session {
 
   void start(const Input& input) {
     if (input.kind == Input::Kind::demo) StatusLine().note(demo_programme());
-    const Job::Listener listener{[this] { changed_ = true; }, [this](std::exception_ptr error) { fatal_ = std::move(error); }};
+    const Job::Listener listener{[this] { changed_ = true; },
+                                 [this](std::exception_ptr error) { fatal_ = std::move(error); }};
     jobs_.emplace_back(input, engines_.at({input.model, input.device})->model(), *console_, listener);
   }
 
@@ -117,7 +121,8 @@ int run(int argc, char** argv) {
   allow_many_descriptors();
   gst_init(nullptr, nullptr);
   gst_plugin_register_static(GST_VERSION_MAJOR, GST_VERSION_MINOR, "sed-built-in", "Sound event detection",
-                             gst::register_elements, SED_VERSION, "MIT/X11", "gst-sed", "gst-sed", "Unknown package origin");
+                             gst::register_elements, SED_VERSION, "MIT/X11", "gst-sed", "gst-sed",
+                             "Unknown package origin");
   if (options.list_microphones) {
     fmt::print("{}", list_microphones());
     return 0;

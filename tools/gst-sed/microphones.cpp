@@ -26,10 +26,12 @@ std::vector<Microphone> find_microphones() {
     auto device = own(GST_DEVICE(item->data));
     const std::string description = own(gst_device_get_display_name(device.get())).get();
     // The source's own name for it stays the same from one boot to the next.
-    const auto source = own(GST_ELEMENT(gst_object_ref_sink(gst_device_create_element(device.get(), nullptr))));
+    const auto source =
+        own(GST_ELEMENT(gst_object_ref_sink(gst_device_create_element(device.get(), nullptr))));
     gchar* id = nullptr;
     const GParamSpec* spec = g_object_class_find_property(G_OBJECT_GET_CLASS(source.get()), "device");
-    if (spec != nullptr && spec->value_type == G_TYPE_STRING) g_object_get(source.get(), "device", &id, nullptr);
+    if (spec != nullptr && spec->value_type == G_TYPE_STRING)
+      g_object_get(source.get(), "device", &id, nullptr);
     microphones.push_back({std::move(device), id != nullptr ? own(id).get() : description, description});
   }
   g_list_free(devices);

@@ -11,7 +11,8 @@
 namespace sed::tools {
 namespace {
 
-constexpr const char* kExamples = R"(An input is a media file, a folder, a URI (RTSP, HTTP), "mic" or "mic:ID".
+constexpr const char* kExamples =
+    R"(An input is a media file, a folder, a URI (RTSP, HTTP), "mic" or "mic:ID".
 With no input, a short demo runs.
 
 Examples:
@@ -60,7 +61,8 @@ Table to_table(const CLI::App& app) {
     if (option.type == Type::list) table.set_texts(option.key, given);
     if (option.type == Type::flag) table.assign(fmt::format("{}=true", option.key));
     if (option.type == Type::number) {
-      table.assign(fmt::format("{}={}{}", option.key, given.back().starts_with('.') ? "0" : "", given.back()));
+      table.assign(
+          fmt::format("{}={}{}", option.key, given.back().starts_with('.') ? "0" : "", given.back()));
     }
   }
   return table;
@@ -68,7 +70,9 @@ Table to_table(const CLI::App& app) {
 
 Input read_input(const Table& t, const std::string& address) {
   constexpr Range<double> kTime{0, 1e6};
-  const auto if_given = [&](const char* key) { return t.has(key) ? std::optional(t.number(key, {0, 60})) : std::nullopt; };
+  const auto if_given = [&](const char* key) {
+    return t.has(key) ? std::optional(t.number(key, {0, 60})) : std::nullopt;
+  };
   Input input{.model = t.text("model", "default"),
               .device = t.text("device", "auto"),
               .threads = t.integer("threads", {0, 1024}, 0),
@@ -101,10 +105,12 @@ Options read_options(int argc, char** argv) {
   app.add_option("input", addresses, "What to listen to")->type_name("");
   for (const Option& option : kOptions) {
     const std::string name = std::string("--") + option.key;
-    CLI::Option* added = option.type == Type::flag ? app.add_flag(name) : app.add_option(name)->type_name(option.value);
+    CLI::Option* added =
+        option.type == Type::flag ? app.add_flag(name) : app.add_option(name)->type_name(option.value);
     added->description(option.summary)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   }
-  app.add_option("--config", config_file, "Options, and an [[input]] table for each input")->type_name("FILE.toml");
+  app.add_option("--config", config_file, "Options, and an [[input]] table for each input")
+      ->type_name("FILE.toml");
   app.add_flag("--list-mics", options.list_microphones, "List the capture devices");
   try {
     app.parse(argc, argv);
@@ -115,7 +121,8 @@ Options read_options(int argc, char** argv) {
 
   const Table config = config_file.empty() ? Table() : Table::load(config_file);
   const Table general = to_table(app).over(config);
-  options.jobs = general.integer("jobs", {1, 4096}, 2 * static_cast<int>(std::max(1U, std::thread::hardware_concurrency())));
+  options.jobs = general.integer("jobs", {1, 4096},
+                                 2 * static_cast<int>(std::max(1U, std::thread::hardware_concurrency())));
   for (const Table& own : config.tables("input")) {
     Input& input = options.inputs.emplace_back(read_input(own.over(general), own.text("uri")));
     input.name = own.text("name", input.name);

@@ -16,11 +16,13 @@ namespace {
 
 constexpr std::size_t kMostColumns = 2000;
 constexpr std::size_t kMostLanes = 12;
-constexpr double kLeft = 190, kWidth = 780, kTop = 30, kSpectrogramHeight = 150, kLaneHeight = 38, kLaneGap = 8;
+constexpr double kLeft = 190, kWidth = 780, kTop = 30, kSpectrogramHeight = 150, kLaneHeight = 38,
+                 kLaneGap = 8;
 
 /// A round number of seconds that divides `length` into about ten.
 double tick_interval(double length) {
-  for (const double interval : {0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 30.0, 60.0, 120.0, 300.0, 600.0, 1800.0}) {
+  for (const double interval :
+       {0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 30.0, 60.0, 120.0, 300.0, 600.0, 1800.0}) {
     if (length / interval <= 12) return interval;
   }
   return std::ceil(length / 12 / 3600) * 3600;
@@ -61,7 +63,8 @@ void Plot::watch_spectrogram(GstBuffer* buffer, GstEvent* event) {
   const FrontEnd& front_end = *mel_.front_ends.front();
   const Features features = mel_.unpack(buffer);
   double time = static_cast<double>(gst::Moment(buffer->pts, segment_).stream_time) / GST_SECOND;
-  for (std::span frames = features.frames.front(); !frames.empty(); frames = frames.subspan(front_end.bands)) {
+  for (std::span frames = features.frames.front(); !frames.empty();
+       frames = frames.subspan(front_end.bands)) {
     spectrogram_.add(time, to_seconds(front_end.hop), frames.first(front_end.bands));
     time += to_seconds(front_end.hop);
   }
@@ -74,10 +77,12 @@ void Plot::add(const EventRecord& event) {
 /// In base 64. The darkest grey is the peak, and white is the quietest tenth.
 std::string Plot::spectrogram_png() const {
   std::vector<float> all;
-  for (const std::vector<float>& column : spectrogram_.peaks) all.insert(all.end(), column.begin(), column.end());
+  for (const std::vector<float>& column : spectrogram_.peaks)
+    all.insert(all.end(), column.begin(), column.end());
   std::ranges::sort(all);
   const auto above_silence = std::ranges::upper_bound(all, all.front());
-  const float floor = above_silence == all.end() ? all.front() : above_silence[(all.end() - above_silence) / 10];
+  const float floor =
+      above_silence == all.end() ? all.front() : above_silence[(all.end() - above_silence) / 10];
   const float range = std::max(all.back() - floor, 1e-3F);
 
   png_image image{.version = PNG_IMAGE_VERSION,
@@ -115,7 +120,8 @@ void Plot::finish() const {
   const std::vector<std::size_t> classes = classes_to_show();
   const double length = std::max(0.1, spectrogram_.end());
   const auto x = [&](double time) { return kLeft + kWidth * std::min(1.0, time / length); };
-  const double bottom = kTop + kSpectrogramHeight + (kLaneHeight + kLaneGap) * static_cast<double>(classes.size());
+  const double bottom =
+      kTop + kSpectrogramHeight + (kLaneHeight + kLaneGap) * static_cast<double>(classes.size());
 
   Svg svg(kLeft + kWidth + 30, bottom + 30);
   svg.text({kLeft, kTop - 10}, gst::own(g_utf8_make_valid(title_.c_str(), -1)).get());
@@ -140,7 +146,8 @@ void Plot::finish() const {
   const double interval = tick_interval(length);
   for (int i = 0; i * interval <= length; ++i) {
     svg.line({{x(i * interval), bottom}, {x(i * interval), bottom + 5}}, "black");
-    svg.text({x(i * interval), bottom + 18}, length > 120 ? clock_time(i * interval) : fmt::format("{:g} s", i * interval), "middle");
+    svg.text({x(i * interval), bottom + 18},
+             length > 120 ? clock_time(i * interval) : fmt::format("{:g} s", i * interval), "middle");
   }
   replace_file(path_, svg.finish());
 }

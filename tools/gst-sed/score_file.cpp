@@ -11,15 +11,19 @@ constexpr std::size_t kWriteSize = 1 << 16;
 
 }  // namespace
 
-ScoreFile::ScoreFile(const std::filesystem::path& path, GstElement* detector, const std::vector<std::string>& labels)
-    : file_(path), pending_("onset\toffset"), tap_(detector, [this](double time, auto scores) { add(time, scores); }) {
+ScoreFile::ScoreFile(const std::filesystem::path& path, GstElement* detector,
+                     const std::vector<std::string>& labels)
+    : file_(path),
+      pending_("onset\toffset"),
+      tap_(detector, [this](double time, auto scores) { add(time, scores); }) {
   for (const std::string& label : labels) pending_ += "\t" + table_field(label);
   pending_ += '\n';
 }
 
 void ScoreFile::add(double time, std::span<const float> scores) {
   const double frame = to_seconds(tap_.layout().frame);
-  if (time > end_ + frame / 2) add_row(time, std::vector<float>(scores.size()));  // what was not heard scores 0
+  if (time > end_ + frame / 2)
+    add_row(time, std::vector<float>(scores.size()));  // what was not heard scores 0
   add_row(time + frame > end_ + frame / 2 ? time + frame : end_ + frame, scores);
   if (pending_.size() > kWriteSize) file_.write(std::exchange(pending_, {}));
 }
@@ -29,7 +33,8 @@ void ScoreFile::add_row(double offset, std::span<const float> scores) {
   end_ = offset;
   for (const float score : scores) {
     const long millionths = std::lrint(score * 1e6F);  // whole numbers print faster
-    fmt::format_to(std::back_inserter(pending_), FMT_COMPILE("\t{}.{:06}"), millionths / 1'000'000, millionths % 1'000'000);
+    fmt::format_to(std::back_inserter(pending_), FMT_COMPILE("\t{}.{:06}"), millionths / 1'000'000,
+                   millionths % 1'000'000);
   }
   pending_ += '\n';
 }

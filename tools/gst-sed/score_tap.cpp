@@ -12,13 +12,17 @@ void tap(GstElement* detector, const char* child, std::function<void(GstBuffer*,
   const auto probe = [](GstPad* pad, GstPadProbeInfo* info, gpointer data) {
     const bool is_buffer = (info->type & GST_PAD_PROBE_TYPE_BUFFER) != 0;
     return gst::guarded(GST_PAD_PARENT(pad), GST_PAD_PROBE_REMOVE, [&] {
-      (*static_cast<Watch*>(data))(is_buffer ? GST_PAD_PROBE_INFO_BUFFER(info) : nullptr, is_buffer ? nullptr : GST_PAD_PROBE_INFO_EVENT(info));
+      (*static_cast<Watch*>(data))(is_buffer ? GST_PAD_PROBE_INFO_BUFFER(info) : nullptr,
+                                   is_buffer ? nullptr : GST_PAD_PROBE_INFO_EVENT(info));
       return GST_PAD_PROBE_OK;
     });
   };
-  const auto pad = own(gst_element_get_static_pad(own(gst_bin_get_by_name(GST_BIN(detector), child)).get(), "src"));
-  gst_pad_add_probe(pad.get(), static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM),
-                    probe, new Watch(std::move(watch)), [](gpointer data) { delete static_cast<Watch*>(data); });
+  const auto pad =
+      own(gst_element_get_static_pad(own(gst_bin_get_by_name(GST_BIN(detector), child)).get(), "src"));
+  gst_pad_add_probe(
+      pad.get(),
+      static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM), probe,
+      new Watch(std::move(watch)), [](gpointer data) { delete static_cast<Watch*>(data); });
 }
 
 ScoreTap::ScoreTap(GstElement* detector, Receiver receiver) : receiver_(std::move(receiver)) {
@@ -35,8 +39,9 @@ void ScoreTap::watch(GstBuffer* buffer, GstEvent* event) {
     frames_.emplace(format_.layout);
     start_ = static_cast<double>(gst::Moment(buffer->pts, segment_).stream_time) / GST_SECOND;
   }
-  frames_->push(gst::MappedFloats(buffer).values(),
-                [&](Samples position, std::span<const float> scores) { receiver_(start_ + to_seconds(position), scores); });
+  frames_->push(gst::MappedFloats(buffer).values(), [&](Samples position, std::span<const float> scores) {
+    receiver_(start_ + to_seconds(position), scores);
+  });
 }
 
 }  // namespace sed::tools

@@ -23,11 +23,14 @@ struct DemoSound {
 };
 constexpr std::array<DemoSound, 3> kDemo{{
     {"/usr/share/sounds/alsa/Front_Center.wav", "alsa-utils", "a voice", 1},
-    {"/usr/share/sounds/freedesktop/stereo/alarm-clock-elapsed.oga", "sound-theme-freedesktop", "an alarm clock", 4},
+    {"/usr/share/sounds/freedesktop/stereo/alarm-clock-elapsed.oga", "sound-theme-freedesktop",
+     "an alarm clock", 4},
     {"/usr/share/sounds/alsa/Rear_Left.wav", "alsa-utils", "a voice", 12},
 }};
 
-gst::Owned<GstPad> sink_pad_of(gpointer detector) { return own(gst_element_get_static_pad(GST_ELEMENT(detector), "sink")); }
+gst::Owned<GstPad> sink_pad_of(gpointer detector) {
+  return own(gst_element_get_static_pad(GST_ELEMENT(detector), "sink"));
+}
 
 void on_pad_added(GstElement* /*decoder*/, GstPad* pad, gpointer detector) {
   const auto sink = sink_pad_of(detector);
@@ -35,15 +38,19 @@ void on_pad_added(GstElement* /*decoder*/, GstPad* pad, gpointer detector) {
 }
 
 void on_no_more_pads(GstElement* decoder, gpointer detector) {
-  if (gst_pad_is_linked(sink_pad_of(detector).get()) == 0) gst::post_error(decoder, Error("It holds no audio that can be decoded."));
+  if (gst_pad_is_linked(sink_pad_of(detector).get()) == 0)
+    gst::post_error(decoder, Error("It holds no audio that can be decoded."));
 }
 
 /// Leaves pictures undecoded.
-int on_autoplug_select(GstElement* /*decoder*/, GstPad* /*pad*/, GstCaps* /*caps*/, GstElementFactory* factory, gpointer /*data*/) {
+int on_autoplug_select(GstElement* /*decoder*/, GstPad* /*pad*/, GstCaps* /*caps*/,
+                       GstElementFactory* factory, gpointer /*data*/) {
   constexpr int kTry = 0;
   constexpr int kExpose = 1;
   constexpr auto kPictures = GST_ELEMENT_FACTORY_TYPE_MEDIA_VIDEO | GST_ELEMENT_FACTORY_TYPE_MEDIA_IMAGE;
-  return gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_DECODER | kPictures) != 0 ? kExpose : kTry;
+  return gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_DECODER | kPictures) != 0
+             ? kExpose
+             : kTry;
 }
 
 gboolean on_select_stream(GstElement* /*source*/, guint /*index*/, GstCaps* caps, gpointer /*data*/) {
@@ -76,19 +83,26 @@ std::string uri_of_file(const std::string& path) {
 }
 
 GstElement* make_demo() {
-  std::string description = "audiotestsrc wave=silence samplesperbuffer=16000 num-buffers=15 ! audio/x-raw,rate=16000,channels=1,format=F32LE ! audiomixer name=mixer";
+  std::string description =
+      "audiotestsrc wave=silence samplesperbuffer=16000 num-buffers=15 ! "
+      "audio/x-raw,rate=16000,channels=1,format=F32LE ! audiomixer name=mixer";
   for (const DemoSound& sound : kDemo) {
     if (!fs::exists(sound.file)) fail("The demo needs {}, from the package {}.", sound.file, sound.package);
-    description += fmt::format(" filesrc location={} ! decodebin ! audioconvert ! audioresample ! "
-                               "audio/x-raw,rate=16000,channels=1,format=F32LE ! identity name=at{} ! mixer.", sound.file, sound.second);
+    description += fmt::format(
+        " filesrc location={} ! decodebin ! audioconvert ! audioresample ! "
+        "audio/x-raw,rate=16000,channels=1,format=F32LE ! identity name=at{} ! mixer.",
+        sound.file, sound.second);
   }
   GError* error = nullptr;
-  GstElement* demo = gst_parse_bin_from_description_full(description.c_str(), FALSE, nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
+  GstElement* demo = gst_parse_bin_from_description_full(description.c_str(), FALSE, nullptr,
+                                                         GST_PARSE_FLAG_FATAL_ERRORS, &error);
   if (const auto problem = own(error)) fail("The demo cannot be built: {}.", problem->message);
   const auto source_pad = [&](const std::string& name) {
-    return own(gst_element_get_static_pad(own(gst_bin_get_by_name(GST_BIN(demo), name.c_str())).get(), "src"));
+    return own(
+        gst_element_get_static_pad(own(gst_bin_get_by_name(GST_BIN(demo), name.c_str())).get(), "src"));
   };
-  for (const DemoSound& sound : kDemo) gst_pad_set_offset(source_pad(fmt::format("at{}", sound.second)).get(), sound.second * GST_SECOND);
+  for (const DemoSound& sound : kDemo)
+    gst_pad_set_offset(source_pad(fmt::format("at{}", sound.second)).get(), sound.second * GST_SECOND);
   gst_element_add_pad(demo, gst_ghost_pad_new("src", source_pad("mixer").get()));
   return demo;
 }
@@ -104,9 +118,10 @@ GstElement* make_element(const char* factory) {
 GstElement* add_source(const Input& input, GstBin* pipeline, GstElement* detector) {
   using enum Input::Kind;
   const bool decodes = input.kind == file || input.kind == uri;
-  GstElement* source = decodes              ? make_decoder(input.kind == file ? uri_of_file(input.address) : input.address, detector)
-                       : input.kind == demo ? make_demo()
-                                            : make_microphone(input.address);
+  GstElement* source =
+      decodes ? make_decoder(input.kind == file ? uri_of_file(input.address) : input.address, detector)
+      : input.kind == demo ? make_demo()
+                           : make_microphone(input.address);
   gst_bin_add(pipeline, source);
   if (!decodes) gst_element_link(source, detector);
   return source;

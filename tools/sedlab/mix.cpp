@@ -27,7 +27,8 @@ struct Part {
     std::vector<std::string> present;
     for (std::size_t c = 0; c < labels.size(); ++c) {
       for (const metrics::Span& span : scene.events[c]) {
-        timed += fmt::format("{}\t{:.3f}\t{:.3f}\t{}\n", name, span.onset, span.offset, table_field(labels[c]));
+        timed +=
+            fmt::format("{}\t{:.3f}\t{:.3f}\t{}\n", name, span.onset, span.offset, table_field(labels[c]));
       }
       if (!scene.events[c].empty()) present.push_back(labels[c]);
     }
@@ -42,7 +43,8 @@ class Studio {
  public:
   explicit Studio(const MixCommand& command) : command_(command) {
     if (!fs::is_directory(command.data)) fail("The data folder \"{}\" does not exist.", command.data);
-    if (fs::exists(command.output) && !fs::is_empty(command.output)) fail("The folder \"{}\" is not empty.", command.output);
+    if (fs::exists(command.output) && !fs::is_empty(command.output))
+      fail("The folder \"{}\" is not empty.", command.output);
     const auto data_labels = [&] { return ClipLibrary::labels_in(command.data); };
     if (command.recipe.empty()) {
       Table table = Table::parse("", "--set");
@@ -51,12 +53,15 @@ class Studio {
       settings_ = training::MixSettings::read(table.table("mix"), labels_);
       table.reject_unread();
     } else {
-      const auto recipe = training::Recipe::load(training::find_recipe(command.recipe), command.assignments, data_labels);
+      const auto recipe =
+          training::Recipe::load(training::find_recipe(command.recipe), command.assignments, data_labels);
       labels_ = recipe.manifest.classes.labels;
       settings_ = recipe.mix;
     }
-    const auto comma = std::ranges::find_if(labels_, [](const std::string& label) { return label.find(',') != std::string::npos; });
-    if (command.weak > 0 && comma != labels_.end()) fail("DESED's table of tags cannot hold the comma in \"{}\".", *comma);
+    const auto comma = std::ranges::find_if(
+        labels_, [](const std::string& label) { return label.find(',') != std::string::npos; });
+    if (command.weak > 0 && comma != labels_.end())
+      fail("DESED's table of tags cannot hold the comma in \"{}\".", *comma);
   }
 
   Part mix(ClipLibrary::Split split, const std::string& prefix, int count, const fs::path& folder) {
@@ -72,7 +77,8 @@ class Studio {
       const std::string name = fmt::format("{}{:06}.wav", prefix, made++);
       training::write_wav(folder / name, scene.audio);
       part.add(name, scene, labels_);
-      status_.show(fmt::format("{} {} of {} {} scenes", progress_bar(1.0 * made / count), made, count, prefix));
+      status_.show(
+          fmt::format("{} {} of {} {} scenes", progress_bar(1.0 * made / count), made, count, prefix));
     }
     return part;
   }
@@ -91,7 +97,8 @@ void MixCommand::run() const {
   constexpr auto kTrain = ClipLibrary::Split::train;
   Studio studio(*this);
   const fs::path root = output;
-  const auto mix_synthetic = [&](ClipLibrary::Split split, const std::string& prefix, int count, const std::string& part) {
+  const auto mix_synthetic = [&](ClipLibrary::Split split, const std::string& prefix, int count,
+                                 const std::string& part) {
     if (count == 0) return;
     const fs::path set = fs::path(part) / ("synthetic21_" + part);
     const Part made = studio.mix(split, prefix, count, root / "dcase_synth/audio" / set / "soundscapes");
@@ -100,7 +107,9 @@ void MixCommand::run() const {
   };
   mix_synthetic(ClipLibrary::Split::held_out, "held_out", held_out, "validation");
   mix_synthetic(kTrain, "strong", strong, "train");
-  if (weak > 0) replace_file(root / "metadata/train/weak.tsv", studio.mix(kTrain, "weak", weak, root / "audio/train/weak").tags);
+  if (weak > 0)
+    replace_file(root / "metadata/train/weak.tsv",
+                 studio.mix(kTrain, "weak", weak, root / "audio/train/weak").tags);
   if (unlabelled > 0) {
     const Part made = studio.mix(kTrain, "unlabelled", unlabelled, root / "audio/train/unlabel_in_domain");
     replace_file(root / "metadata/train/unlabel_in_domain.tsv", made.names);

@@ -29,7 +29,8 @@ constexpr std::array<Figure, 5> kFigures{{{"psds1", "PSDS-1", &Figures::psds1},
                                           {"collar_f1", "Collar F1", &Figures::collar_f1},
                                           {"segment_f1", "Segment F1", &Figures::segment_f1}}};
 
-Report of_tracks(const Truth& truth, const std::vector<metrics::Track>& tracks, const std::vector<float>& thresholds) {
+Report of_tracks(const Truth& truth, const std::vector<metrics::Track>& tracks,
+                 const std::vector<float>& thresholds) {
   Report report(truth);
   report.add_psds(truth, tracks);
   report.add_f1(truth, metrics::detect(tracks, thresholds));
@@ -40,7 +41,8 @@ Report of_scores(const Truth& truth, const fs::path& folder) {
   std::vector<metrics::Track> tracks;
   for (const Truth::Clip& clip : truth.clips) {
     const fs::path nested = folder / (metrics::clip_id(clip.file_name) + ".tsv");
-    tracks.push_back(metrics::Track::read(fs::exists(nested) ? nested : folder / nested.filename(), truth.labels));
+    tracks.push_back(
+        metrics::Track::read(fs::exists(nested) ? nested : folder / nested.filename(), truth.labels));
   }
   return of_tracks(truth, tracks, std::vector(truth.labels.size(), 0.5F));
 }
@@ -54,7 +56,8 @@ Report of_detections(const Truth& truth, const fs::path& path) {
   std::vector<metrics::Detections> thresholds;
   for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(path), {})) {
     const bool table = file.extension() == ".tsv" || file.extension() == ".csv";
-    if (table && !file.filename().native().starts_with('.')) thresholds.push_back(metrics::read_detections(file, truth));
+    if (table && !file.filename().native().starts_with('.'))
+      thresholds.push_back(metrics::read_detections(file, truth));
   }
   if (thresholds.empty()) fail("There is no .tsv or .csv file in \"{}\".", path.native());
   report.add_psds(truth, thresholds);
@@ -99,7 +102,8 @@ void print_table(const Report& report, const std::vector<std::string>& labels) {
     fmt::print("{:<{}}", name, width);
     for (const Figure& figure : kFigures) {
       if (!(report.overall.*figure.value)) continue;
-      const std::string cell = figures != nullptr ? fmt::format("{:.4f}", *(figures->*figure.value)) : figure.title;
+      const std::string cell =
+          figures != nullptr ? fmt::format("{:.4f}", *(figures->*figure.value)) : figure.title;
       fmt::print("  {:>{}}", cell, std::string_view(figure.title).size());
     }
     fmt::print("\n");
@@ -112,7 +116,8 @@ void print_table(const Report& report, const std::vector<std::string>& labels) {
 }  // namespace
 
 void ScoreCommand::run() const {
-  if (scores.empty() && detections.empty() && set.model.empty()) fail("Give --scores, --detections or --model.");
+  if (scores.empty() && detections.empty() && set.model.empty())
+    fail("Give --scores, --detections or --model.");
   const Truth truth = Truth::read(set.truth, set.durations);
   const Report report = !scores.empty()       ? of_scores(truth, scores)
                         : !detections.empty() ? of_detections(truth, detections)

@@ -21,31 +21,35 @@ class Display {
   void add(const training::Progress& progress) {
     const auto now = Clock::now();
     Run& run = runs_.try_emplace(progress.member, Run{now, now, progress.step}).first->second;
-    const double weight = 1.0 / static_cast<double>(std::min<std::int64_t>(50, progress.step - run.first_step + 1));
+    const double weight =
+        1.0 / static_cast<double>(std::min<std::int64_t>(50, progress.step - run.first_step + 1));
     run.labelled = std::lerp(run.labelled, progress.labelled_loss, weight);
     run.unlabelled = std::lerp(run.unlabelled, progress.unlabelled_loss, weight);
     run.distillation = std::lerp(run.distillation, progress.distillation_loss, weight);
     if (progress.step > run.first_step) run.waited += progress.waited_seconds;
 
-    std::string line = fmt::format("{}: epoch {}, step {}/{}, loss {:.4f}", progress.member, progress.epoch, progress.step,
-                                   progress.steps, run.labelled);
+    std::string line = fmt::format("{}: epoch {}, step {}/{}, loss {:.4f}", progress.member, progress.epoch,
+                                   progress.step, progress.steps, run.labelled);
     if (run.unlabelled > 0) line += fmt::format(", unlabelled {:.4f}", run.unlabelled);
     if (run.distillation > 0) line += fmt::format(", distillation {:.3f}", run.distillation);
     if (progress.step > run.first_step) {
       const double elapsed = std::chrono::duration<double>(now - run.started).count();
       const double each = elapsed / static_cast<double>(progress.step - run.first_step);
-      line += fmt::format(", {:.2f} s a step ({:.0f}% waiting for data), {} left", each, 100 * run.waited / elapsed,
+      line += fmt::format(", {:.2f} s a step ({:.0f}% waiting for data), {} left", each,
+                          100 * run.waited / elapsed,
                           clock_time(each * static_cast<double>(progress.steps - progress.step)));
     }
     if (const auto& v = progress.validation) {
-      line += fmt::format("; held out: PSDS-1 {:.3f}, PSDS-2 {:.3f}, intersection F1 {:.3f}", v->psds1, v->psds2, v->intersection_f1);
+      line += fmt::format("; held out: PSDS-1 {:.3f}, PSDS-2 {:.3f}, intersection F1 {:.3f}", v->psds1,
+                          v->psds2, v->intersection_f1);
       if (v->tagging_f1 > 0) line += fmt::format(", tagging F1 {:.3f}", v->tagging_f1);
     }
     if (progress.validation || (!status.is_visible() && now - run.noted > std::chrono::minutes(1))) {
       status.note(line);
       run.noted = now;
     } else {
-      status.show(progress_bar(static_cast<double>(progress.step) / static_cast<double>(progress.steps), 12) + " " + line);
+      status.show(progress_bar(static_cast<double>(progress.step) / static_cast<double>(progress.steps), 12) +
+                  " " + line);
     }
   }
 
@@ -60,8 +64,8 @@ class Display {
   std::map<std::string, Run> runs_;
 };
 
-/// Every step frees and takes again the same large tensors. Handing them back to the kernel in between would cost
-/// a page fault for every 4 kB.
+/// Every step frees and takes again the same large tensors. Handing them back to the kernel in between would
+/// cost a page fault for every 4 kB.
 void keep_freed_memory() {
 #ifdef __GLIBC__
   // NOLINTBEGIN(concurrency-mt-unsafe): no other thread runs yet

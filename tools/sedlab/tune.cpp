@@ -19,7 +19,8 @@ void TuneCommand::run() const {
   if (objective != "psds1") criteria.push_back(metrics::kPsds2);
   const metrics::Tuner tuner(truth, classes.labels, criteria);
   std::vector<Samples> longest;
-  for (const auto& seconds : per_class(longest_medians, classes.labels, 30)) longest.push_back(to_samples(seconds.value_or(30)));
+  for (const auto& seconds : per_class(longest_medians, classes.labels, 30))
+    longest.push_back(to_samples(seconds.value_or(30)));
 
   std::vector<std::vector<metrics::Track>> members;
   std::vector<double> weights;
@@ -29,7 +30,8 @@ void TuneCommand::run() const {
     members.push_back(training::score_clips(engine, schedule, truth, set.audio));
     weights.push_back(member.weight);
   }
-  const double before = tuner.objective(metrics::filtered(metrics::weighted_mean(members, weights), classes.medians));
+  const double before =
+      tuner.objective(metrics::filtered(metrics::weighted_mean(members, weights), classes.medians));
 
   const auto searches = [&](const char* what) { return std::ranges::count(search, what) > 0; };
   if (searches("weights")) weights = tuner.weights(members, weights, classes.medians);
@@ -42,7 +44,8 @@ void TuneCommand::run() const {
 
   for (const Member& member : manifest.members) fmt::print("{}: weight {}\n", member.name, member.weight);
   for (std::size_t c = 0; c < classes.labels.size(); ++c) {
-    fmt::print("{}: median {} s, threshold {}\n", classes.labels[c], to_seconds(classes.medians[c]), classes.thresholds[c]);
+    fmt::print("{}: median {} s, threshold {}\n", classes.labels[c], to_seconds(classes.medians[c]),
+               classes.thresholds[c]);
   }
   fmt::print("PSDS on these clips went from {:.4f} to {:.4f}. The settings are in \"{}\".\n", before,
              tuner.objective(filtered), (folder / Manifest::kFileName).native());

@@ -35,10 +35,12 @@ std::size_t on_data(char* data, std::size_t /*one*/, std::size_t size, void* con
   }
 }
 
-int on_progress(void* context, curl_off_t total, curl_off_t done, curl_off_t /*to_send*/, curl_off_t /*sent*/) {
+int on_progress(void* context, curl_off_t total, curl_off_t done, curl_off_t /*to_send*/,
+                curl_off_t /*sent*/) {
   auto& transfer = *static_cast<Transfer*>(context);
   if (total > 0) {
-    transfer.status.show(fmt::format("{} {} of {} MB", progress_bar(static_cast<double>(done) / static_cast<double>(total)),
+    transfer.status.show(fmt::format("{} {} of {} MB",
+                                     progress_bar(static_cast<double>(done) / static_cast<double>(total)),
                                      done / 1'000'000, total / 1'000'000));
   }
   return static_cast<int>(Interrupts::arrived() || done > kLargestDownload);
@@ -52,7 +54,8 @@ std::string address_of(const Backbone& backbone) {
     url.replace(0, kHuggingFace.size(), endpoint.substr(0, endpoint.find_last_not_of('/') + 1));
   }
   constexpr std::string_view kRevision = "{revision}";
-  if (const auto at = url.find(kRevision); at != std::string::npos) url.replace(at, kRevision.size(), backbone.revision);
+  if (const auto at = url.find(kRevision); at != std::string::npos)
+    url.replace(at, kRevision.size(), backbone.revision);
   return url;
 }
 
@@ -60,7 +63,8 @@ void download(const Backbone& backbone) {
   const std::string url = address_of(backbone);
   const Interrupts interrupts;  // so that Ctrl-C leaves no part behind
   Transfer transfer{AtomicFile(cache_path(backbone))};
-  transfer.status.note(fmt::format("Downloading {} from {}", backbone.file, backbone.url.substr(0, backbone.url.find('/', 8))));
+  transfer.status.note(fmt::format("Downloading {} from {}", backbone.file,
+                                   backbone.url.substr(0, backbone.url.find('/', 8))));
 
   const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl(curl_easy_init(), curl_easy_cleanup);
   std::array<char, CURL_ERROR_SIZE> detail{};
@@ -83,7 +87,8 @@ void download(const Backbone& backbone) {
 
   if (transfer.error) std::rethrow_exception(transfer.error);
   if (result != CURLE_OK) {
-    fail("Cannot download {}: {}.", backbone.file, detail[0] != '\0' ? detail.data() : curl_easy_strerror(result));
+    fail("Cannot download {}: {}.", backbone.file,
+         detail[0] != '\0' ? detail.data() : curl_easy_strerror(result));
   }
   if (sha256(MappedFile(transfer.file.draft()).bytes()) != backbone.sha256) {
     fail("The download of {} has the wrong checksum, and was thrown away.", backbone.file);

@@ -21,7 +21,8 @@ void StatusLine::show(std::string_view text) {
   if (!visible_ || (drawn_ && now - drawn_at_ < std::chrono::milliseconds(100))) return;
   // Long lines are cut, not wrapped, and the cursor goes back to the first, from where clear() erases.
   const auto breaks = std::ranges::count(text, '\n');
-  to_terminal(fmt::format("\033[J\033[?7l{}\033[?7h\r{}", text, breaks > 0 ? fmt::format("\033[{}A", breaks) : ""));
+  to_terminal(
+      fmt::format("\033[J\033[?7l{}\033[?7h\r{}", text, breaks > 0 ? fmt::format("\033[{}A", breaks) : ""));
   drawn_ = true;
   drawn_at_ = now;
 }

@@ -6,7 +6,8 @@
 
 namespace sed::tools {
 
-/// Text at the foot of a terminal that is redrawn in place. When standard error is not a terminal, it shows nothing.
+/// Text at the foot of a terminal that is redrawn in place. When standard error is not a terminal, it shows
+/// nothing.
 class StatusLine {
  public:
   StatusLine();

@@ -17,7 +17,9 @@ class Detector {
   std::vector<Event> drain();
   void reset();
 
-  const std::string& label(const Event& event) const { return filter_.layout().classes.labels[event.class_index]; }
+  const std::string& label(const Event& event) const {
+    return filter_.layout().classes.labels[event.class_index];
+  }
   /// For changing thresholds and times.
   EventTracker& tracker() { return tracker_; }
 

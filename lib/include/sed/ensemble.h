@@ -21,10 +21,11 @@ class Engine {
   };
   class Runtime;
 
-  /// The process's engine for this model and device ("auto", "cpu", "cuda" or "cuda:N"), loaded if nobody holds
-  /// it yet. It uses as many threads as the most that any caller asked for; 0 asks for one for each core.
-  static std::shared_ptr<Engine> open(const std::string& model = "default", const std::string& device = "auto",
-                                      int threads = 0);
+  /// The process's engine for this model and device ("auto", "cpu", "cuda" or "cuda:N"), loaded if nobody
+  /// holds it yet. It uses as many threads as the most that any caller asked for; 0 asks for one for each
+  /// core.
+  static std::shared_ptr<Engine> open(const std::string& model = "default",
+                                      const std::string& device = "auto", int threads = 0);
 
   explicit Engine(std::unique_ptr<Runtime> runtime);
   ~Engine();

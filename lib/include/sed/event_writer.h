@@ -36,7 +36,8 @@ struct StatusRecord {
 };
 
 /// Writes events to a file or a pipe, each line whole and at once. A failed write is an Error.
-/// Only text and JSON lines tell of onsets and status; the other formats have one entry for each closed event.
+/// Only text and JSON lines tell of onsets and status; the other formats have one entry for each closed
+/// event.
 class EventWriter {
  public:
   /// "-" is standard output. What the file holds stays, until start() is told to replace it.

@@ -30,8 +30,8 @@ struct ModelInfo {
   bool clip_level = false;
 };
 
-/// The folder of a model, given as a folder or by name. A name is looked for in the folders of SED_MODEL_PATH,
-/// then among the models installed with the library.
+/// The folder of a model, given as a folder or by name. A name is looked for in the folders of
+/// SED_MODEL_PATH, then among the models installed with the library.
 std::filesystem::path find_model(const std::string& name_or_folder);
 
 }  // namespace sed

@@ -14,6 +14,8 @@ inline Samples to_samples(double seconds) { return std::llround(seconds * kSampl
 constexpr double to_seconds(Samples samples) { return static_cast<double>(samples) / kSampleRate; }
 
 /// How many units of `size` it takes to cover `length`, which is not negative.
-constexpr std::int64_t units_covering(std::int64_t length, std::int64_t size) { return (length + size - 1) / size; }
+constexpr std::int64_t units_covering(std::int64_t length, std::int64_t size) {
+  return (length + size - 1) / size;
+}
 
 }  // namespace sed

@@ -9,8 +9,8 @@ using Architecture = void(Builder& net, const Table& options);
 
 Architecture* architecture_named(const std::string& name);
 
-Architecture cdur, cdur_mr, crnn, crnn_small, efficientnet_b0, mobilenet_v2, passt, rcrnn, rcrnn_passt, stream_crnn,
-    vit_gru, whisper_gru, yamnet, yamnet_gru;
+Architecture cdur, cdur_mr, crnn, crnn_small, efficientnet_b0, mobilenet_v2, passt, rcrnn, rcrnn_passt,
+    stream_crnn, vit_gru, whisper_gru, yamnet, yamnet_gru;
 
 // Parts that several architectures share.
 

@@ -41,8 +41,10 @@ void gated_linear_unit(Builder& net, const std::string& name) {
 }
 
 void crnn(Builder& net, const Table& options) {
-  build(net, options,
-        {{16, {2, 2}}, {32, {2, 2}}, {64, {1, 2}}, {128, {1, 2}}, {128, {1, 2}}, {128, {1, 2}}, {128, {1, 2}}}, 128);
+  build(
+      net, options,
+      {{16, {2, 2}}, {32, {2, 2}}, {64, {1, 2}}, {128, {1, 2}}, {128, {1, 2}}, {128, {1, 2}}, {128, {1, 2}}},
+      128);
 }
 
 void crnn_small(Builder& net, const Table& options) {

@@ -22,12 +22,14 @@ void normed(Builder& net, const std::string& name, const std::string& norm, Conv
   net.convolution(name, spec);
 }
 
-void inverted_bottleneck(Builder& net, const std::string& name, const Stage& stage, int stride, Family family) {
+void inverted_bottleneck(Builder& net, const std::string& name, const Stage& stage, int stride,
+                         Family family) {
   const int inputs = net.channels();
   const bool expands = stage.expansion > 1;
   auto next_norm = [&name, i = 0]() mutable { return fmt::format("{}.bn{}", name, ++i); };
   if (expands) {
-    normed(net, name + ".conv_pw", next_norm(), {.channels = inputs * stage.expansion, .activation = family.activation});
+    normed(net, name + ".conv_pw", next_norm(),
+           {.channels = inputs * stage.expansion, .activation = family.activation});
   }
   normed(net, name + ".conv_dw", next_norm(),
          {.slide = {{stage.kernel, stage.kernel}, {stride, stride}}, .activation = family.activation});
@@ -46,11 +48,13 @@ void build(Builder& net, Family family, const std::vector<Stage>& stages) {
   net.input("f64");
   net.floor_below_peak(120);
   net.scale(0.05, 1);
-  normed(net, "conv_stem", "bn1", {.channels = 32, .slide = {{3, 3}, {2, 2}}, .activation = family.activation});
+  normed(net, "conv_stem", "bn1",
+         {.channels = 32, .slide = {{3, 3}, {2, 2}}, .activation = family.activation});
   for (std::size_t s = 0; s < stages.size(); ++s) {
     for (int i = 0; i < stages[s].repeats; ++i) {
       const auto block = [&](Builder& body) {
-        inverted_bottleneck(body, fmt::format("blocks.{}.{}", s, i), stages[s], i == 0 ? stages[s].stride : 1, family);
+        inverted_bottleneck(body, fmt::format("blocks.{}.{}", s, i), stages[s], i == 0 ? stages[s].stride : 1,
+                            family);
       };
       i == 0 ? block(net) : net.residual(block);
     }
@@ -65,13 +69,23 @@ void build(Builder& net, Family family, const std::vector<Stage>& stages) {
 
 void efficientnet_b0(Builder& net, const Table& /*options*/) {
   build(net, {Activation::silu, true},
-        {{1, 16, 1, 1, 3}, {6, 24, 2, 2, 3}, {6, 40, 2, 2, 5}, {6, 80, 3, 2, 3}, {6, 112, 3, 1, 5}, {6, 192, 4, 2, 5},
+        {{1, 16, 1, 1, 3},
+         {6, 24, 2, 2, 3},
+         {6, 40, 2, 2, 5},
+         {6, 80, 3, 2, 3},
+         {6, 112, 3, 1, 5},
+         {6, 192, 4, 2, 5},
          {6, 320, 1, 1, 3}});
 }
 
 void mobilenet_v2(Builder& net, const Table& /*options*/) {
   build(net, {Activation::relu6, false},
-        {{1, 16, 1, 1, 3}, {6, 24, 2, 2, 3}, {6, 32, 3, 2, 3}, {6, 64, 4, 2, 3}, {6, 96, 3, 1, 3}, {6, 160, 3, 2, 3},
+        {{1, 16, 1, 1, 3},
+         {6, 24, 2, 2, 3},
+         {6, 32, 3, 2, 3},
+         {6, 64, 4, 2, 3},
+         {6, 96, 3, 1, 3},
+         {6, 160, 3, 2, 3},
          {6, 320, 1, 1, 3}});
 }
 

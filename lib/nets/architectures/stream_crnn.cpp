@@ -1,6 +1,6 @@
-// The shipped streaming network. Its trunk is causal, so no frame is ever computed twice, and it is made of dense
-// convolutions on small maps, which a CPU runs and trains near its peak rate. The GRU takes 80 ms steps and
-// scores two 40 ms frames at each.
+// The shipped streaming network. Its trunk is causal, so no frame is ever computed twice, and it is made of
+// dense convolutions on small maps, which a CPU runs and trains near its peak rate. The GRU takes 80 ms steps
+// and scores two 40 ms frames at each.
 
 #include <fmt/core.h>
 
@@ -36,7 +36,9 @@ void stream_crnn(Builder& net, const Table& options) {
   for (std::size_t s = 0; s < stages.size(); ++s) {
     unit(net, fmt::format("stages.{}", s), channels[s], stages[s]);
     for (int i = 0; i < residuals[s]; ++i) {
-      net.residual([&](Builder& body) { unit(body, fmt::format("stages.{}.{}", s, i), channels[s], {{3, 3}}); });
+      net.residual([&](Builder& body) {
+        unit(body, fmt::format("stages.{}.{}", s, i), channels[s], {{3, 3}});
+      });
     }
   }
   net.flatten();

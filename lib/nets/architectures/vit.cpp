@@ -16,7 +16,8 @@ void vit_tiny(Builder& net, int stride, bool patchout) {
   net.flatten();
   net.batch_norm("input_norm");
   net.reshape(net.channels(), 1);
-  net.convolution("patch_embed.proj", {.channels = kWidth, .slide = {{kPatch, kPatch}, {stride, stride}, Padding::valid}});
+  net.convolution("patch_embed.proj",
+                  {.channels = kWidth, .slide = {{kPatch, kPatch}, {stride, stride}, Padding::valid}});
   net.positions("time_positions", Axis::frames, (kFramesInTenSeconds - kPatch) / stride + 1);
   net.positions("band_positions", Axis::bands, net.bands());
   if (patchout) {

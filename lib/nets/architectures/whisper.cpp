@@ -11,11 +11,13 @@ constexpr int kWidth = 384;
 
 void encoder_layer(Builder& net, const std::string& name) {
   const auto projection = [&](const char* part, bool bias) {
-    return [=](Builder& branch) { branch.linear(name + ".self_attn." + part, kWidth, Activation::none, bias); };
+    return
+        [=](Builder& branch) { branch.linear(name + ".self_attn." + part, kWidth, Activation::none, bias); };
   };
   net.residual([&](Builder& body) {
     body.layer_norm(name + ".self_attn_layer_norm", 1e-5);
-    body.branches(Combine::concatenate, {projection("q_proj", true), projection("k_proj", false), projection("v_proj", true)});
+    body.branches(Combine::concatenate,
+                  {projection("q_proj", true), projection("k_proj", false), projection("v_proj", true)});
     body.attention(6);
     body.linear(name + ".self_attn.out_proj", kWidth);
   });
@@ -36,7 +38,8 @@ void whisper_gru(Builder& net, const Table& options) {
   net.flatten();
   net.use_backbone(true);
   net.convolution(encoder + "conv1", {.channels = kWidth, .slide = {{3, 1}}, .activation = Activation::gelu});
-  net.convolution(encoder + "conv2", {.channels = kWidth, .slide = {{3, 1}, {2, 1}}, .activation = Activation::gelu});
+  net.convolution(encoder + "conv2",
+                  {.channels = kWidth, .slide = {{3, 1}, {2, 1}}, .activation = Activation::gelu});
   net.positions(encoder + "embed_positions.weight", Axis::frames, 1500);
   for (int i = 0; i < 4; ++i) encoder_layer(net, fmt::format("{}layers.{}", encoder, i));
   net.layer_norm(encoder + "layer_norm", 1e-5);

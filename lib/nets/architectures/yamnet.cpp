@@ -14,13 +14,25 @@ constexpr int kOutputs = 521;
 struct Block {
   int stride, channels;
 };
-constexpr std::array<Block, 13> kBlocks{{{1, 64}, {2, 128}, {1, 128}, {2, 256}, {1, 256}, {2, 512}, {1, 512},
-                                         {1, 512}, {1, 512}, {1, 512}, {1, 512}, {2, 1024}, {1, 1024}}};
+constexpr std::array<Block, 13> kBlocks{{{1, 64},
+                                         {2, 128},
+                                         {1, 128},
+                                         {2, 256},
+                                         {1, 256},
+                                         {2, 512},
+                                         {1, 512},
+                                         {1, 512},
+                                         {1, 512},
+                                         {1, 512},
+                                         {1, 512},
+                                         {2, 1024},
+                                         {1, 1024}}};
 
 void layer(Builder& net, int index, int channels, int kernel, int stride) {
-  net.convolution(fmt::format("layers.{}", index), {.channels = channels,
-                                                    .slide = {{kernel, kernel}, {stride, stride}, Padding::tensorflow},
-                                                    .activation = Activation::relu6});
+  net.convolution(fmt::format("layers.{}", index),
+                  {.channels = channels,
+                   .slide = {{kernel, kernel}, {stride, stride}, Padding::tensorflow},
+                   .activation = Activation::relu6});
 }
 
 /// The blocks [first, last).
@@ -33,7 +45,8 @@ void blocks(Builder& net, int first, int last) {
   }
 }
 
-/// The features after kEnds[depth] blocks and at all greater depths, side by side. Each depth halves the rate.
+/// The features after kEnds[depth] blocks and at all greater depths, side by side. Each depth halves the
+/// rate.
 void taps(Builder& net, std::size_t depth) {
   constexpr std::array kEnds{5, 11, 13};
   const std::string name = fmt::format("taps.{}", depth);
@@ -41,7 +54,9 @@ void taps(Builder& net, std::size_t depth) {
     branch.use_backbone(false);
     depth == 0 ? branch.flatten() : branch.reduce(Axis::bands, {Statistic::mean});
     branch.dropout(depth == 0 ? 0 : 0.2);
-    branch.convolution(name, {.channels = depth == 0 ? 64 : 128, .bias = false, .norm = name + ".norm",
+    branch.convolution(name, {.channels = depth == 0 ? 64 : 128,
+                              .bias = false,
+                              .norm = name + ".norm",
                               .activation = Activation::relu});
   };
   const auto deeper = [&](Builder& branch) {
@@ -65,7 +80,8 @@ void yamnet(Builder& net, const Table& options) {
 
   // For each label in order, the outputs of which it takes the highest.
   std::vector<std::vector<int>> groups;
-  for (const Table& group : options.tables("groups")) groups.push_back(group.integers("outputs", {0, kOutputs - 1}));
+  for (const Table& group : options.tables("groups"))
+    groups.push_back(group.integers("outputs", {0, kOutputs - 1}));
   if (!groups.empty()) net.highest_of(groups);
 }
 

@@ -1,0 +1,2 @@
+executable('example-library', 'library.cpp', dependencies: sedcore_dep)
+executable('example-bus', 'bus.c', dependencies: gst_deps[0])

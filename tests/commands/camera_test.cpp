@@ -1,0 +1,80 @@
+#include <fmt/core.h>
+
+#include <csignal>
+#include <map>
+
+#include "support/models.h"
+#include "support/shell.h"
+
+namespace sed::test {
+namespace {
+
+/// Sends an endless low tone, and a picture.
+class Camera {
+ public:
+  explicit Camera(std::string encoder) : encoder_(std::move(encoder)) { switch_on(); }
+
+  void switch_on() {
+    process_.emplace(
+        fmt::format("exec test-camera {} '( audiotestsrc is-live=true freq=200 volume=0.1 ! audioconvert ! "
+                    "{} name=pay0"
+                    " videotestsrc is-live=true ! video/x-raw,format=I420,width=32,height=32,framerate=2/1 ! "
+                    "jpegenc ! rtpjpegpay name=pay1 )'",
+                    port_, encoder_),
+        ".");
+    EXPECT_TRUE(process_->wait_for("\n"));
+    port_ = std::stoi(process_->so_far().out);
+  }
+  void switch_off() { process_.reset(); }
+
+  std::string name() const { return fmt::format("rtsp://127.0.0.1:{}/live", port_); }
+  std::string uri(const std::string& password = "s3cret") const {
+    return name().insert(7, "admin:" + password + "@");
+  }
+
+ private:
+  std::string encoder_;
+  int port_ = 0;
+  std::optional<Process> process_;
+};
+
+TEST(Cameras, OneThatIsRestartedIsPickedUpAgainAndTheOthersNeverNotice) {
+  Camera a_law("alawenc ! rtppcmapay");
+  const Camera aac("avenc_aac ! rtpmp4gpay");
+  const Camera opus("opusenc ! rtpopuspay");
+  const Scratch scratch;
+  Process monitor(
+      fmt::format("exec gst-sed --model {} --class Low --hold 2 --format jsonl --scores scores {} {} {}",
+                  tone_model(), a_law.uri(), aac.uri(), opus.uri()),
+      scratch.path());
+  ASSERT_TRUE(monitor.wait_for(R"("type":"onset")", 3)) << monitor.so_far().err;
+  a_law.switch_off();
+  ASSERT_TRUE(monitor.wait_for("reconnecting"));
+  a_law.switch_on();
+  ASSERT_TRUE(monitor.wait_for(R"("type":"onset")", 4));
+  monitor.signal(SIGTERM);
+  const Outcome outcome = monitor.finish();
+  EXPECT_THAT(outcome, Succeeds());
+
+  std::map<std::string, std::vector<std::string>> stories;
+  for (const Json& line : outcome.json_lines()) {
+    if (line["type"] == "offset") stories[line["stream"]].push_back(line["id"].dump());
+    if (line.value("state", "") == "reconnecting") stories[line["stream"]].emplace_back("reconnecting");
+  }
+  EXPECT_THAT(stories[a_law.name()], ElementsAre("1", "reconnecting", "2"));
+  EXPECT_THAT(stories[aac.name()], ElementsAre("1"));
+  EXPECT_THAT(stories[opus.name()], ElementsAre("1"));
+  const std::string files = run("ls scores", scratch.path()).out;
+  EXPECT_EQ(lines_of(files).size(), 3U);
+  EXPECT_THAT(outcome.out + outcome.err + files, Not(HasSubstr("s3cret")));
+}
+
+TEST(Cameras, AWrongPasswordIsAnErrorThatDoesNotShowIt) {
+  const Camera camera("alawenc ! rtppcmapay");
+  const Outcome outcome = run("gst-sed '" + camera.uri("gue55") + "?token=gue55'");
+  EXPECT_THAT(outcome, FailsSaying(camera.name() + ": "));
+  EXPECT_THAT(outcome.err, Not(HasSubstr("gue55")));
+}
+
+}  // namespace
+}  // namespace sed::test

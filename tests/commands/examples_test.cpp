@@ -1,0 +1,100 @@
+#include <fmt/core.h>
+
+#include "support/seeded.h"
+#include "support/shell.h"
+#include "training/audio_file.h"
+
+namespace sed::test {
+namespace {
+
+using testing::ContainsRegex;
+
+/// With voice.wav, in which someone speaks from 3 s to 4.4 s.
+class Examples : public testing::Test {
+ protected:
+  Examples() {
+    std::vector<float> audio(to_samples(3));
+    append(audio, training::read_audio("/usr/share/sounds/alsa/Front_Center.wav"));
+    audio.resize(to_samples(5.5));
+    training::write_wav(scratch_ / "voice.wav", audio);
+  }
+
+  Outcome shell(const std::string& command) const { return run(path_ + command, scratch_.path()); }
+
+  Scratch scratch_;
+  std::string path_ = fmt::format("PATH='{}':$PATH; ", (source_root() / "examples").native());
+};
+
+TEST_F(Examples, ReadTheBusFromCAndPython) {
+  EXPECT_THAT(shell("example-bus voice.wav").out, ContainsRegex("^Speech at (2\\.9|3\\.[01])"));
+  EXPECT_EQ(shell("events.py voice.wav").out, shell("example-bus voice.wav").out);
+  EXPECT_EQ(shell("example-bus missing.wav").status, 1);
+}
+
+TEST_F(Examples, UseTheLibraryWithoutGStreamer) {
+  const Outcome outcome = shell(
+      "gst-launch-1.0 -q filesrc location=voice.wav ! wavparse ! audioconvert ! audio/x-raw,format=F32LE ! "
+      "fdsink | example-library");
+  EXPECT_THAT(outcome.out, ContainsRegex("^Speech starts at (2\\.9|3\\.[01]).*Speech ends at 4\\.[2-5]"));
+  EXPECT_THAT(shell("ldd $(which example-library)").out,
+              AllOf(HasSubstr("libsedcore"), Not(HasSubstr("gstreamer"))));
+}
+
+TEST_F(Examples, CaptionsKeepStepWithThePicture) {
+  ASSERT_THAT(
+      shell(
+          "gst-launch-1.0 -q filesrc location=voice.wav ! wavparse ! flacenc ! matroskamux name=mux ! "
+          "filesink location=film.mkv"
+          " videotestsrc num-buffers=110 ! video/x-raw,width=160,height=120,framerate=20/1 ! jpegenc ! mux."),
+      Succeeds());
+  EXPECT_THAT(shell("captions.py film.mkv --no-window").out,
+              ContainsRegex("^(2\\.9|3\\.[01]). \\[talking\\]\n4\\.[2-5]. \n$"));
+}
+
+TEST_F(Examples, TheRecorderKeepsTwoSecondsBeforeAnEvent) {
+  const Outcome outcome = shell("recorder.py clips 'filesrc location=voice.wav ! decodebin'");
+  ASSERT_THAT(outcome, Succeeds());
+  ASSERT_THAT(lines_of(outcome.out), ElementsAre(testing::EndsWith("-Speech.wav")));
+  EXPECT_NEAR(to_seconds(training::audio_length(scratch_ / lines_of(outcome.out)[0])), 2 + 1.3, 0.25);
+}
+
+TEST_F(Examples, MqttAnnouncesSensorsAndAvailability) {
+  const std::string port = shell(
+                               "python3 -c 'import socket; s = socket.create_server((\"127.0.0.1\", 0)); "
+                               "print(s.getsockname()[1], end=\"\")'")
+                               .out;
+  scratch_.write("broker.conf", "listener " + port + " 127.0.0.1\nallow_anonymous true\n");
+  const Process broker("PATH=$PATH:/usr/sbin exec mosquitto -c broker.conf", scratch_.path());
+  ASSERT_TRUE(broker.wait_for("running"));
+  const std::string subscribe = "mosquitto_sub -h 127.0.0.1 -p " + port;
+  const Process watcher("exec " + subscribe + " -v -t '#'", scratch_.path());
+  ASSERT_TRUE(broker.wait_for("New client"));
+  scratch_.write("hall.toml", "[[input]]\nuri = 'voice.wav'\nname = 'hall'\n");
+  std::optional<Process> bridge(
+      std::in_place,
+      path_ + "(gst-sed --config hall.toml --format jsonl; sleep 600) | mqtt.py 127.0.0.1 " + port,
+      scratch_.path());
+  ASSERT_TRUE(watcher.wait_for("gst-sed/hall/sound/Speech OFF"));
+  EXPECT_THAT(watcher.so_far().out,
+              AllOf(HasSubstr("gst-sed/hall/sound/Speech ON"), HasSubstr("gst-sed/availability online")));
+  const Json config = Json::parse(shell(subscribe + " -C 1 -t 'homeassistant/binary_sensor/+/+/config'").out);
+  EXPECT_EQ(config["state_topic"], "gst-sed/hall/sound/Speech");
+  bridge.reset();
+  EXPECT_TRUE(watcher.wait_for("gst-sed/availability offline"));
+}
+
+TEST_F(Examples, APythonHostMayExitDuringInference) {
+  scratch_.write("host.py", R"(import gi
+gi.require_version("Gst", "1.0")
+from gi.repository import Gst
+Gst.init(None)
+pipeline = Gst.parse_launch("audiotestsrc wave=pink-noise ! sedbin status-interval=1000000000 " * 4)
+pipeline.set_state(Gst.State.PLAYING)
+for _ in range(20):
+    pipeline.get_bus().timed_pop_filtered(Gst.CLOCK_TIME_NONE, Gst.MessageType.ELEMENT)
+)");
+  EXPECT_THAT(shell("for i in 1 2 3 4 5; do /usr/bin/python3 host.py || exit; done"), Succeeds());
+}
+
+}  // namespace
+}  // namespace sed::test

@@ -1,0 +1,87 @@
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "support/models.h"
+#include "support/seeded.h"
+#include "support/shell.h"
+#include "training/audio_file.h"
+
+namespace sed::test {
+namespace {
+
+/// A PulseAudio server of the test's own, whose default source hears what is played to it.
+class Microphone : public testing::Test {
+ protected:
+  void SetUp() override { start_server(); }
+
+  void start_server() {
+    fs::remove(scratch_ / "socket");
+    server_.emplace(environment_ +
+                        "exec pulseaudio -n --exit-idle-time=-1 --disable-shm --use-pid-file=no --realtime=no"
+                        " -L \"module-native-protocol-unix auth-anonymous=1 socket=$PWD/socket\""
+                        " -L 'module-null-sink sink_name=room norewinds=1'",
+                    scratch_.path());
+    ASSERT_TRUE(eventually([&] {
+      return run(environment_ + "pactl set-default-source room.monitor", scratch_.path()).status == 0;
+    }));
+  }
+
+  Process start(const std::string& command) const {
+    return {environment_ + "exec " + command, scratch_.path()};
+  }
+
+  Scratch scratch_;
+  std::string environment_ = "export HOME=$PWD XDG_RUNTIME_DIR=$PWD PULSE_SERVER=unix:$PWD/socket; ";
+  std::optional<Process> server_;
+};
+
+TEST_F(Microphone, ReportsAVoiceWhileItPlays) {
+  std::vector<float> audio = training::read_audio("/usr/share/sounds/alsa/Front_Center.wav");
+  audio.resize(to_samples(100));
+  training::write_wav(scratch_ / "voice.wav", audio);
+  Process listener = start("gst-sed --format jsonl mic");
+  ASSERT_TRUE(listener.wait_for("listening"));
+  const Process player = start("paplay voice.wav");
+  EXPECT_TRUE(listener.wait_for(R"("label":"Speech")"));
+  listener.signal(SIGINT);
+  const Outcome outcome = listener.finish();
+  EXPECT_THAT(outcome, Succeeds());
+  EXPECT_THAT(outcome.json_lines().back()["time"].get<std::string>(),
+              testing::MatchesRegex("20..-..-..T..:..:..\\....Z"));
+}
+
+TEST_F(Microphone, CtrlCClosesTheOpenEventInTheLog) {
+  training::write_wav(scratch_ / "long.wav", tones(100, {{kLow, 0, 100}}));
+  const Process player = start("paplay long.wav");
+  ASSERT_THAT(start("gst-sed --list-mics").finish().out, HasSubstr("mic:room.monitor\t"));
+  scratch_.write("log", "{}\n");
+  const auto log = [&] { return Outcome{.out = read_file(scratch_ / "log")}.json_lines(); };
+  Process listener = start(fmt::format(
+      "gst-sed --model {} --class Low --hold 5 --format jsonl --output log mic:room.monitor", tone_model()));
+  ASSERT_TRUE(eventually([&] { return log().back()["type"] == "onset"; }));
+  listener.signal(SIGINT);
+  EXPECT_THAT(listener.finish(), Succeeds());
+  EXPECT_EQ(log().front(), Json::object());
+  EXPECT_EQ(log().back()["reason"], "stopped");
+
+  Process launch = start(
+      fmt::format("gst-launch-1.0 -e pulsesrc ! sedbin model={} classes='<Low>' hold=5000000000 location=-",
+                  tone_model()));
+  ASSERT_TRUE(launch.wait_for("onset"));
+  launch.signal(SIGINT);
+  EXPECT_THAT(launch.finish().out, HasSubstr(", eos\n"));
+}
+
+TEST_F(Microphone, IsTriedAgainWhenLostButMustBeThereAtFirst) {
+  EXPECT_THAT(start("gst-sed mic:attic").finish().err, HasSubstr("Unknown microphone \"attic\""));
+  const Process listener = start("gst-sed mic:room.monitor");
+  ASSERT_TRUE(listener.wait_for("listening"));
+  server_.reset();
+  ASSERT_TRUE(listener.wait_for("reconnecting"));
+  start_server();
+  EXPECT_TRUE(listener.wait_for("listening", 2));
+}
+
+}  // namespace
+}  // namespace sed::test

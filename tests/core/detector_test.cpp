@@ -1,0 +1,74 @@
+#include "sed/detector.h"
+
+#include <fmt/core.h>
+
+#include "support/files.h"
+#include "support/models.h"
+#include "support/seeded.h"
+#include "training/audio_file.h"
+
+namespace sed::test {
+namespace {
+
+constexpr const char* kVoice = "/usr/share/sounds/alsa/Front_Center.wav";
+
+std::vector<Event> detect(const std::string& model, std::span<const float> audio, std::size_t piece) {
+  Detector detector(Engine::open(model, "cpu"));
+  std::vector<Event> events;
+  for (std::size_t i = 0; i < audio.size(); i += piece)
+    append(events, detector.push(audio.subspan(i, std::min(piece, audio.size() - i))));
+  append(events, detector.drain());
+  return events;
+}
+
+std::vector<std::string> described(const std::vector<Event>& events) {
+  std::vector<std::string> lines;
+  for (const Event& e : events)
+    lines.push_back(
+        fmt::format("{} {} {} {} {:.4f}", e.id, e.class_index, e.onset, e.offset.value_or(-1), e.score));
+  return lines;
+}
+
+TEST(Detector, FindsOverlappingSoundsAtTheirTimes) {
+  const std::vector<Event> events = detect(tone_model(), tones(5, {{kLow, 1, 2}, {kHigh, 1.5, 9}}), 1000);
+  ASSERT_EQ(events.size(), 4U);
+  EXPECT_NEAR(to_seconds(events[0].onset), 1, kToneTolerance);
+  EXPECT_NEAR(to_seconds(events[3].onset), 1.5, kToneTolerance);
+  EXPECT_EQ(events[3].offset, to_samples(5));
+  EXPECT_EQ(events[3].reason, Reason::eos);
+}
+
+TEST(Detector, GivesTheSameEventsForBuffersOfOneSampleAPrimeAndAll) {
+  std::vector<float> audio;
+  for (const char* file : {kVoice, "/usr/share/sounds/freedesktop/stereo/alarm-clock-elapsed.oga", kVoice}) {
+    append(audio, training::read_audio(file));
+    append(audio, std::vector<float>(to_samples(9)));
+  }
+  const auto whole = described(detect("default", audio, audio.size()));
+  ASSERT_GE(whole.size(), 6U);
+  EXPECT_EQ(described(detect("default", audio, 1)), whole);
+  EXPECT_EQ(described(detect("default", audio, 1009)), whole);
+}
+
+TEST(Detector, AQuickClassDoesNotWaitForASlowOne) {
+  Detector detector(Engine::open(tone_model(), "cpu"));
+  const std::vector<Event> early = detector.push(tones(1.3, {{kLow, 1, 9}, {kHigh, 1, 9}}));
+  ASSERT_EQ(early.size(), 1U);
+  EXPECT_EQ(detector.label(early[0]), "Low");
+}
+
+TEST(DefaultModel, HearsNothingInSilenceOffsetHumOrFaintNoise) {
+  const Samples length = to_samples(rounds(20));
+  std::vector<float> faint = noise("faint", length);
+  for (float& sample : faint) sample *= 5.5e-4F;  // -70 dBFS
+  const auto hum = [&](double hz) { return tones(to_seconds(length), {{hz, -1, 1e6}, {3 * hz, -1, 1e6}}); };
+  for (const std::string model : {"default", "small"}) {
+    for (const auto& audio :
+         {std::vector<float>(length), std::vector(length, 0.5F), hum(50), hum(60), faint}) {
+      EXPECT_THAT(described(detect(model, audio, 16'000)), IsEmpty()) << model;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace sed::test

@@ -1,0 +1,247 @@
+#include <ATen/Parallel.h>
+
+#include <future>
+
+#include "engine/device.h"
+#include "engine/loaded_model.h"
+#include "engine/runtime.h"
+#include "support/files.h"
+#include "support/models.h"
+#include "support/seeded.h"
+#include "support/tensors.h"
+
+namespace sed::test {
+namespace {
+
+constexpr const char* kOwnDelays = "lookahead = 0.1\nclasses.c3.lookahead = 0\nclasses.c7.lookahead = 0.9\n";
+
+/// A member's score for the ensemble's frame whose centre is `centre`, from head(last window of trunk(all
+/// input)).
+class PlainMember {
+ public:
+  PlainMember(const nets::Network& network, const Features& features, const FrontEnds& front_ends,
+              Samples end, Samples window)
+      : frame_(static_cast<double>(network.frame())) {
+    const Samples begin =
+        std::max<Samples>(0, end / network.step() - window / network.step()) * network.step();
+    begin_ = static_cast<double>(begin);
+    nets::Pass pass;
+    std::vector<at::Tensor> windows;
+    for (const nets::Network::Path& path : network.paths()) {
+      const at::Tensor all = tensors_of(features, front_ends, end)(*path.front_end).unsqueeze(3);
+      windows.push_back(path.trunk.forward({all}, pass).values.slice(1, begin / path.trunk_stride));
+    }
+    scores_ = values_of(network.head(windows, pass));
+  }
+
+  double at(double centre, std::size_t c) const {
+    const std::size_t last = scores_.size() / 10 - 1;
+    const double position = std::clamp((centre - begin_) / frame_ - 0.5, 0.0, static_cast<double>(last));
+    const auto before = static_cast<std::size_t>(position);
+    return std::lerp(scores_[before * 10 + c], scores_[std::min(before + 1, last) * 10 + c],
+                     position - std::floor(position));
+  }
+
+ private:
+  double frame_, begin_ = 0;
+  std::vector<float> scores_;
+};
+
+/// The definition, computed naively and with LibTorch alone: for each class, its score for every frame.
+std::vector<std::vector<float>> by_definition(const fs::path& folder, const std::vector<float>& audio,
+                                              Samples window, std::vector<Samples> hop_ends,
+                                              std::optional<Samples> lookahead = {}) {
+  const LoadedModel model(folder, {.kernels = false}, "");
+  const Features features = features_of(audio, model.info.front_ends);
+  const Samples frame = model.info.frame;
+  std::vector<std::vector<float>> columns(10);
+  hop_ends.push_back(features.end);
+  for (const Samples& end : hop_ends) {
+    std::vector<PlainMember> members;
+    for (const nets::Network& network : model.networks)
+      members.emplace_back(network, features, model.info.front_ends, end, window);
+    for (std::size_t c = 0; c < 10; ++c) {
+      const Samples wait =
+          &end == &hop_ends.back()
+              ? 0
+              : units_covering(lookahead.value_or(model.info.classes.lookaheads[c]), frame) * frame;
+      while ((std::ssize(columns[c]) + 1) * frame <= end - wait) {
+        const double centre = (static_cast<double>(columns[c].size()) + 0.5) * static_cast<double>(frame);
+        double mean = 0;
+        for (std::size_t m = 0; m < members.size(); ++m) mean += model.shares[m] * members[m].at(centre, c);
+        columns[c].push_back(static_cast<float>(mean));
+      }
+    }
+  }
+  return columns;
+}
+
+std::vector<Samples> every(Samples hop, const std::vector<float>& audio) {
+  std::vector<Samples> ends;
+  for (Samples end = hop; end <= std::ssize(audio); end += hop) ends.push_back(end);
+  return ends;
+}
+
+std::vector<std::vector<float>> columns_of(const Scores& rows, const ScoreLayout& layout) {
+  std::vector<std::vector<float>> columns(10);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (!is_score(rows[i])) continue;
+    EXPECT_EQ(i / 10, columns[i % 10].size() + layout.delays[i % 10]);
+    columns[i % 10].push_back(rows[i]);
+  }
+  return columns;
+}
+
+std::vector<std::vector<float>> streamed(const std::shared_ptr<Engine>& engine, const Schedule& schedule,
+                                         const std::vector<float>& audio, std::uint32_t seed = 0) {
+  Ensemble ensemble(engine, schedule);
+  MelSpectrogram spectrogram({engine->model().front_ends});
+  Scores rows;
+  in_random_pieces(audio, 1, 9000, seed,
+                   [&](auto piece) { append(rows, ensemble.push(spectrogram.push(piece))); });
+  append(rows, ensemble.push(spectrogram.drain()));
+  append(rows, ensemble.drain());
+  return columns_of(rows, ensemble.layout());
+}
+
+void expect_near(const std::vector<std::vector<float>>& actual,
+                 const std::vector<std::vector<float>>& expected, float tolerance = 1e-4) {
+  for (std::size_t c = 0; c < 10; ++c)
+    EXPECT_THAT(actual[c], Pointwise(FloatNear(tolerance), expected[c])) << "class " << c;
+}
+
+class Streaming : public testing::Test {
+ protected:
+  std::shared_ptr<Engine> open(const std::vector<std::string>& members) const {
+    return Engine::open(write_seeded_model(scratch_.path(), members, kOwnDelays), "cpu");
+  }
+
+  Scratch scratch_;
+};
+
+TEST_F(Streaming, TheBaselineEqualsTheDefinitionOn35Seconds) {
+  const std::vector<float> audio = seeded_audio(to_samples(35));
+  const auto columns = streamed(open({"crnn"}), {.hop = 3840}, audio);
+  ASSERT_EQ(columns[0].size(), 546U);
+  expect_near(columns, by_definition(scratch_.path(), audio, to_samples(10), every(3840, audio)));
+}
+
+TEST_F(Streaming, MixedFrontEndsAndFrameRatesEqualTheDefinitionOn35Seconds) {
+  const std::vector<float> audio = seeded_audio(to_samples(35) + 77);
+  const auto columns =
+      streamed(open({"crnn-small", "stream-crnn", "crnn front_end = \"f64\""}), {.hop = 7000}, audio);
+  ASSERT_EQ(columns[0].size(), 875U);
+  expect_near(columns, by_definition(scratch_.path(), audio, to_samples(10), every(7000, audio)));
+}
+
+class StreamingArchitecture : public Streaming, public testing::WithParamInterface<const char*> {};
+
+TEST_P(StreamingArchitecture, EqualsTheDefinition) {
+  const std::vector<float> audio = seeded_audio(to_samples(4.3));
+  const auto columns = streamed(open({GetParam()}), {to_samples(2), 6400}, audio);
+  expect_near(columns, by_definition(scratch_.path(), audio, to_samples(2), every(6400, audio)));
+}
+
+TEST_P(StreamingArchitecture, ScoresEveryWholeFrameOfTheShortestStreams) {
+  const auto engine = open({GetParam()});
+  for (const Samples length : {0, 1, 700, 1100, 2600, 5200}) {
+    EXPECT_EQ(std::ssize(streamed(engine, {.hop = 480}, seeded_audio(length))[3]),
+              length / engine->model().frame);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(All, StreamingArchitecture,
+                         testing::Values("rcrnn", "cdur-mr", "vit-gru", "passt", "efficientnet-b0",
+                                         "rcrnn-passt pool_frames = 5"));
+
+TEST_F(Streaming, AFileOfOneWindowIsOnePlainPass) {
+  const auto engine = open({"crnn-small"});
+  for (const double seconds : {8.5, 10.0}) {
+    const std::vector<float> audio = seeded_audio(to_samples(seconds));
+    const std::int64_t hops = engine->stats().hops;
+    expect_near(streamed(engine, Schedule::for_files(engine->model()), audio),
+                by_definition(scratch_.path(), audio, to_samples(10), {}));
+    EXPECT_EQ(engine->stats().hops, hops + 1);
+  }
+}
+
+TEST_F(Streaming, AClipLevelMemberScoresAFileInChunksEndToEnd) {
+  const auto engine = open({"mobilenet-v2"});
+  const std::vector<float> audio = seeded_audio(to_samples(20));
+  const auto columns = streamed(engine, Schedule::for_files(engine->model()), audio);
+  expect_near(columns, by_definition(scratch_.path(), audio, to_samples(10), {to_samples(10)}, 0));
+  EXPECT_EQ(columns[0][0], columns[0][99]);
+  EXPECT_NE(columns[0][99], columns[0][100]);
+}
+
+TEST_F(Streaming, CatchingUpTakesFewPassesAndSkipsNoFrame) {
+  const auto engine = open({"crnn-small"});
+  const std::vector<float> audio = seeded_audio(to_samples(12));
+  const Features features = features_of(audio, engine->model().front_ends);
+  Ensemble ensemble(engine, {.hop = to_samples(0.5)});
+  Scores rows = ensemble.catch_up({&features, 1});
+  append(rows, ensemble.drain());
+  EXPECT_EQ(engine->stats().hops, 2);
+  expect_near(columns_of(rows, ensemble.layout()),
+              by_definition(scratch_.path(), audio, to_samples(10), {to_samples(9)}));
+}
+
+TEST_F(Streaming, StreamsShareAnEngineAndBatchesButNotResults) {
+  const auto engine = open({"crnn-small", "stream-crnn"});
+  ASSERT_EQ(Engine::open(scratch_.path(), "cpu"), engine);
+  const auto listen = [&](std::uint32_t stream) {
+    std::vector<float> audio = seeded_audio(to_samples(5 + 0.1 * stream));
+    std::ranges::rotate(audio, audio.begin() + 3001L * stream);
+    return streamed(engine, {to_samples(2)}, audio, stream);
+  };
+  const std::uint32_t count = 4 * std::max(3U, std::thread::hardware_concurrency());
+  std::vector<std::future<std::vector<std::vector<float>>>> together;
+  for (std::uint32_t stream = 0; stream < count; ++stream)
+    together.push_back(std::async(std::launch::async, listen, stream % 16));
+  for (auto& result : together) result.wait();
+  EXPECT_LT(engine->stats().batches, engine->stats().hops);
+  for (std::uint32_t stream = 0; stream < count; ++stream)
+    expect_near(together[stream].get(), listen(stream % 16), 1e-6);
+}
+
+/// What runs on a GPU, compared with the CPU's kernels.
+void expect_parity(const fs::path& folder, const nets::Placement& placement, float tolerance) {
+  write_seeded_model(folder, {"crnn", "rcrnn", "cdur-mr", "vit-gru", "efficientnet-b0", "stream-crnn"},
+                     kOwnDelays);
+  const auto engine = std::make_shared<Engine>(std::make_unique<Engine::Runtime>(folder, placement));
+  const std::vector<float> audio = seeded_audio(to_samples(3));
+  const auto listen = [&] { return streamed(engine, {to_samples(2), 6400}, audio); };
+  std::array streams{std::async(std::launch::async, listen), std::async(std::launch::async, listen),
+                     std::async(std::launch::async, listen)};
+  const auto expected = streamed(Engine::open(folder, "cpu"), {to_samples(2), 6400}, audio);
+  for (auto& stream : streams) expect_near(stream.get(), expected, tolerance);
+}
+
+TEST_F(Streaming, LibTorchAloneAgreesWithTheKernels) {
+  expect_parity(scratch_.path(), {.kernels = false}, 1e-4);
+}
+
+TEST_F(Streaming, CudaAgreesWithTheCpu) {
+  if (open_device("auto").is_cpu()) GTEST_SKIP() << "There is no GPU.";
+  expect_parity(scratch_.path(), {open_device("cuda")}, 5e-3);  // cuDNN multiplies in TF32
+}
+
+TEST(Device, CudaWithoutAGpuIsAnErrorAndLoadsNoCudaLibrary) {
+  EXPECT_THAT(error_of([] { Engine::open(tone_model(), "gpu"); }), HasSubstr("Unknown device"));
+  EXPECT_THAT(error_of([] { Engine::open(tone_model(), "cuda:99"); }), HasSubstr("CUDA is not available"));
+  if (!open_device("auto").is_cpu()) return;
+  EXPECT_THAT(error_of([] { Engine::open(tone_model(), "cuda"); }), HasSubstr("CUDA is not available"));
+  EXPECT_THAT(read_file("/proc/self/maps"), Not(HasSubstr("libtorch_cuda")));
+}
+
+TEST_F(Streaming, LeavesTheHostsThreadSettingsAlone) {
+  const int before = at::get_num_threads();
+  at::set_num_threads(3);
+  streamed(open({"crnn-small"}), {}, seeded_audio(8000));
+  EXPECT_EQ(at::get_num_threads(), 3);
+  EXPECT_EQ(std::async(std::launch::async, at::get_num_threads).get(), 3);
+  at::set_num_threads(before);
+}
+
+}  // namespace
+}  // namespace sed::test

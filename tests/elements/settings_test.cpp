@@ -1,0 +1,147 @@
+#include <fmt/core.h>
+#include <gst/check/gstharness.h>
+
+#include "elements/rig.h"
+#include "training/audio_file.h"
+
+namespace sed::test {
+namespace {
+
+class Settings : public testing::Test {
+ protected:
+  Settings() {
+    training::write_wav(scratch_ / "in.wav", tones(4, {{kLow, 1, 1.3}, {kLow, 1.7, 2}, {kHigh, 2.5, 3.5}}));
+  }
+
+  std::string line(const std::string& elements) const {
+    return fmt::format("filesrc location={} ! decodebin ! audioconvert ! audioresample ! {}",
+                       (scratch_ / "in.wav").native(), elements);
+  }
+  std::vector<Heard> events_of(const std::string& elements) const {
+    Pipeline pipeline(line(elements));
+    EXPECT_EQ(pipeline.play_to_end(), "");
+    return pipeline.events();
+  }
+  std::vector<Heard> with(const std::string& properties) const {
+    return events_of("sedbin model=MODEL " + properties);
+  }
+  std::string error_with(const std::string& elements) const { return Pipeline(line(elements)).play_to_end(); }
+
+  Scratch scratch_;
+};
+
+TEST_F(Settings, TheElementsWorkWithAndWithoutTheMedian) {
+  for (const std::string filter : {"medianfilter !", ""}) {
+    EXPECT_THAT(events_of("melspec ! sedensemble model=MODEL ! " + filter + " eventsink"),
+                ElementsAre(IsEvent("Low", 1, 1.3, "ended"), IsEvent("Low", 1.7, 2, "ended"),
+                            IsEvent(kShrill, 2.5, 3.5, "ended")));
+  }
+}
+
+TEST_F(Settings, AClassOwnValueBeatsTheGeneralOneWhichBeatsTheModels) {
+  EXPECT_THAT(with("threshold=0.99"), IsEmpty());
+  EXPECT_THAT(with("threshold=0.99 thresholds=\"<\\\"Low=0.5\\\">\""), testing::SizeIs(2));
+  EXPECT_THAT(with("length=1600000000"), ElementsAre(IsEvent(kShrill, 2.5, 3.6, "ended")));
+  EXPECT_THAT(with("classes=<Low> length=4000000000 lengths=\"<\\\"Low=40000000\\\">\""), testing::SizeIs(2));
+}
+
+TEST_F(Settings, HoldAndMinDuration) {
+  EXPECT_THAT(with("classes=<Low> hold=500000000"), ElementsAre(IsEvent("Low", 1, 2, "ended")));
+  EXPECT_THAT(with("min-duration=600000000"), ElementsAre(IsEvent(kShrill, 2.5, 3.5, "ended")));
+}
+
+TEST_F(Settings, MessagesCanBeSwitchedOffAndARecordingReplacesItsOutput) {
+  const fs::path log = scratch_.write("events.tsv", "old\n");
+  EXPECT_THAT(with(fmt::format("name=door post-messages=false format=tsv location={}", log.native())),
+              IsEmpty());
+  EXPECT_THAT(lines_of(read_file(log)), ElementsAre("filename\tonset\toffset\tevent_label",
+                                                    testing::StartsWith("door\t"), testing::_, testing::_));
+  with(fmt::format("append=true format=tsv location={}", log.native()));
+  EXPECT_EQ(lines_of(read_file(log)).size(), 7U);
+}
+
+TEST_F(Settings, AStreamOfUnknownLengthKeepsItsEarlierLog) {
+  const fs::path log = scratch_.write("events.txt", "yesterday\n");
+  Rig rig("location=" + log.native());
+  rig.play(tones(2, {{kLow, 0.5, 1}}));
+  rig.finish();
+  EXPECT_THAT(lines_of(read_file(log)), ElementsAre("yesterday", HasSubstr("onset"), HasSubstr("offset")));
+}
+
+TEST_F(Settings, StatusTellsTheLevelAndTheTopScores) {
+  Rig rig("status-interval=1000000000");
+  rig.play(tones(3.5, {{kLow, 0, 9}}));
+  rig.finish();
+  const std::vector<Heard> reports = rig.heard("sed-status");
+  ASSERT_EQ(reports.size(), 4U);
+  const GstStructure* last = reports.back().fields.get();
+  EXPECT_NEAR(gst::field<double>(last, "level").value_or(0), -23, 0.5);
+  EXPECT_THAT(gst::field<std::vector<std::string>>(last, "labels"),
+              testing::Optional(ElementsAre("Low", kShrill)));
+}
+
+TEST_F(Settings, MistakesAreBusErrorsThatNameTheCause) {
+  EXPECT_THAT(error_with("sedbin model=nonesuch"), HasSubstr("Unknown model \"nonesuch\""));
+  EXPECT_THAT(error_with("sedbin model=MODEL classes=<low>"),
+              HasSubstr("Unknown label \"low\"; choose from \"Low\""));
+  EXPECT_THAT(error_with("sedbin model=MODEL lengths=\"<\\\"Lo=1\\\">\""), HasSubstr("Unknown label \"Lo\""));
+  EXPECT_THAT(error_with("sedbin model=MODEL hop=20000000000"), HasSubstr("do not fit in a window"));
+  EXPECT_THAT(error_with("sedbin model=MODEL channel=3"), HasSubstr("no channel 3"));
+  EXPECT_THAT(error_with("sedbin model=MODEL location=/nowhere/log"), HasSubstr("/nowhere/log"));
+  EXPECT_THAT(error_with("sedbin model=MODEL location=/dev/full"), HasSubstr("No space left"));
+  EXPECT_THAT(error_with("melspec front-end=f32 ! fakesink"), HasSubstr("Unknown front end"));
+  fs::copy(tone_model(), scratch_ / "broken");
+  fs::resize_file(scratch_ / "broken/tones.safetensors", 3000);
+  EXPECT_THAT(error_with("sedbin model=" + (scratch_ / "broken").native()), HasSubstr("damaged"));
+}
+
+TEST_F(Settings, TheLabelsAreKnownFromTheReadyStateOn) {
+  const Pipeline pipeline("sedbin name=sed model=MODEL");
+  ASSERT_TRUE(pipeline.set_state(GST_STATE_READY));
+  gst::Value labels(GST_TYPE_ARRAY);
+  gst_child_proxy_get_property(GST_CHILD_PROXY(pipeline.child("sed").get()), "ensemble::labels",
+                               labels.get());
+  EXPECT_THAT(gst::load<std::vector<std::string>>(labels.get()),
+              testing::Optional(ElementsAre("Low", kShrill)));
+}
+
+TEST(MelSpec, MakesItsOwnFrontEndWhenNothingAsksForOne) {
+  const std::unique_ptr<GstHarness, decltype(&gst_harness_teardown)> harness(
+      gst_harness_new_parse("melspec front-end=f128"), gst_harness_teardown);
+  gst_harness_set_src_caps_str(harness.get(),
+                               "audio/x-raw,format=F32LE,layout=interleaved,rate=16000,channels=1");
+  const std::vector<float> audio = seeded_audio(4000);
+  gst_harness_push(harness.get(), gst_buffer_new_memdup(audio.data(), audio.size() * sizeof(float)));
+  gst_harness_push_event(harness.get(), gst_event_new_eos());
+  const auto buffer = own(gst_harness_take_all_data_as_buffer(harness.get()));
+  EXPECT_THAT(gst::MappedFloats(buffer.get()).values(),
+              Pointwise(FloatNear(1e-4), features_of(audio, {&FrontEnd::named("f128")}).frames[0]));
+}
+
+TEST(Caps, FuzzedOnesAreReadOrRefused) {
+  const std::string valid =
+      own(gst_caps_to_string(gst::ScoreFormat{{{{"a", "b"}, {}, {640, 1920}, {0.5, 0.25}}, 640, {0, 3}}, 2560}
+                                 .to_caps()
+                                 .get()))
+          .get();
+  EXPECT_THAT(gst::ScoreFormat::from_caps(own(gst_caps_from_string(valid.c_str())).get()).layout.delays,
+              ElementsAre(0, 3));
+  std::mt19937 random(1);
+  int refused = 0;
+  const auto fatal = g_log_set_always_fatal(G_LOG_LEVEL_ERROR);  // GStreamer's own parser complains
+  const GLogFunc handler = g_log_set_default_handler([](auto... /*ignored*/) {}, nullptr);
+  for (int i = 0; i < rounds(3000); ++i) {
+    const auto caps = own(gst_caps_from_string(mutated(valid, random).c_str()));
+    if (!caps || gst_caps_get_size(caps.get()) != 1) continue;
+    refused += static_cast<int>(
+        !error_of([&] {
+           EventTracker(gst::ScoreFormat::from_caps(caps.get()).layout).push(std::vector(64, 0.9F));
+         }).empty());
+  }
+  g_log_set_default_handler(handler, nullptr);
+  g_log_set_always_fatal(fatal);
+  EXPECT_GT(refused, 100);
+}
+
+}  // namespace
+}  // namespace sed::test

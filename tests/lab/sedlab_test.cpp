@@ -1,0 +1,174 @@
+#include <fmt/core.h>
+
+#include <csignal>
+
+#include "lab/sounds.h"
+#include "model/manifest.h"
+#include "training/dataset.h"
+
+namespace sed::test {
+namespace {
+
+constexpr const char* kHeldOut =
+    " --truth desed/dcase_synth/metadata/validation/synthetic21_validation/soundscapes.tsv"
+    " --durations desed/dcase_synth/metadata/validation/synthetic21_validation/durations.tsv"
+    " --audio desed/dcase_synth/audio/validation/synthetic21_validation/soundscapes";
+
+class Sedlab : public WithClips {
+ protected:
+  Sedlab() { scratch_.write("tiny.toml", kTinyRecipe + tiny_member("only")); }
+
+  void mix_desed() const {
+    ASSERT_THAT(
+        sedlab(
+            "mix --data clips --output desed --seconds 2 --strong 4 --weak 10 --unlabelled 4 --held-out 8"),
+        Succeeds());
+  }
+  std::vector<std::string> labels_learnt_from(const std::string& data) const {
+    EXPECT_THAT(sedlab("train tiny.toml --output model --data " + data), Succeeds());
+    return Manifest::load(scratch_ / "model").classes.labels;
+  }
+};
+
+TEST_F(Sedlab, MixedScenesHaveTheirSoundsAtTheLabelledTimes) {
+  const auto library = std::make_shared<training::ClipLibrary>(
+      scratch_ / "clips", std::vector<std::string>{"Hum"}, training::ClipLibrary::Split::train);
+  const training::Mixer mixer(
+      library, {.classes = {{}}, .most_targets = 1, .most_others = 0, .snr = {60, 60}, .variety = 0});
+  int checked = 0;
+  for (int i = 0; i < 30; ++i) {
+    const training::Example scene = mixer.example(0, i, to_samples(3));
+    if (scene.events[0].empty() || scene.events[0][0].length() < 0.3) continue;
+    const metrics::Spans loud = training::find_activity(scene.audio, {}).spans;
+    EXPECT_NEAR(metrics::overlap(scene.events[0][0], loud), scene.events[0][0].length(), 0.02);
+    checked +=
+        static_cast<int>(loud.size() == 1 && std::abs(loud[0].length() - scene.events[0][0].length()) < 0.03);
+  }
+  EXPECT_GT(checked, 5);
+}
+
+TEST_F(Sedlab, HeldOutGroupsAreNeverTrainedOn) {
+  using Split = training::ClipLibrary::Split;
+  for (int i = 0; i < 4; ++i)
+    training::write_wav(scratch_ / fmt::format("clips/Rare/{}.wav", i), tones(1, {{900, 0, 1}}));
+  const training::ClipLibrary train(scratch_ / "clips", {"Hum", "Rare"}, Split::train);
+  const training::ClipLibrary held_out(scratch_ / "clips", {"Hum", "Rare"}, Split::held_out);
+  ASSERT_EQ(held_out.targets[0].size(), 1U);
+  EXPECT_EQ(train.targets[0].size(), 9U);
+  for (const auto& group : train.targets[0]) EXPECT_NE(group[0].path, held_out.targets[0][0][0].path);
+  EXPECT_THAT(held_out.targets[1], IsEmpty());
+}
+
+TEST_F(Sedlab, TrainsOnAFolderPerClass) {
+  EXPECT_THAT(labels_learnt_from("clips"), ElementsAre("Hum", "Whistle"));
+}
+
+TEST_F(Sedlab, TrainsOnATable) {
+  scratch_.write("clips/labels.csv",
+                 "filename,onset,offset,event_label\r\nHum/0.wav,0.2,0.8,\"Low, hum\"\r\nHum/1.wav,,,\r\n");
+  EXPECT_THAT(labels_learnt_from("clips"), ElementsAre("Low, hum"));
+}
+
+TEST_F(Sedlab, TrainsOnAudacityLabels) {
+  scratch_.write("clips/Hum/0.txt", "0.200000\t0.800000\tBrummen ü\n\\\t100.0\t300.0\n");
+  EXPECT_THAT(labels_learnt_from("clips"), ElementsAre("Brummen ü"));
+}
+
+TEST_F(Sedlab, ReportsMistakesBeforeTrainingStarts) {
+  const std::string train = "train tiny.toml --output model --data clips ";
+  EXPECT_THAT(sedlab(train + "--set training.epoch=3"), FailsSaying("Unknown key \"epoch\""));
+  EXPECT_THAT(sedlab(train + "--set members.only.options.widht=3"), FailsSaying("\"width\""));
+  EXPECT_THAT(sedlab(train + "--set training.regime=udda"), FailsSaying("\"uda\""));
+  EXPECT_THAT(sedlab(train + "--member nobody"), FailsSaying("Unknown member"));
+  EXPECT_THAT(sedlab("train tiny.toml --output model --data nowhere"), FailsSaying("does not exist"));
+  scratch_.write("clips/labels.tsv",
+                 "filename\tonset\toffset\tevent_label\nHum/0.wav\t0\t1\tHum\nlost.wav\t0\t1\tHum\n");
+  EXPECT_THAT(sedlab(train), FailsSaying("lost.wav"));
+  EXPECT_TRUE(fs::is_empty(scratch_ / "model"));
+}
+
+TEST_F(Sedlab, ResumesAfterAKillAndSkipsWhatIsFinished) {
+  const std::string train =
+      "train tiny.toml --data clips --set training.epochs=40 --set training.patience=0 --output ";
+  ASSERT_THAT(sedlab(train + "unbroken"), Succeeds());
+  Process first("exec sedlab " + train + "model", scratch_.path());
+  ASSERT_TRUE(first.wait_for("epoch 2,"));
+  first.signal(SIGTERM);
+  EXPECT_THAT(first.finish().err, HasSubstr("Stopped at a checkpoint"));
+  Process second("exec sedlab " + train + "model", scratch_.path());
+  ASSERT_TRUE(second.wait_for("epoch"));
+  second.signal(SIGKILL);
+  second.finish();
+  EXPECT_THAT(sedlab(train + "model").err, HasSubstr("Resuming at step"));
+  EXPECT_TRUE(read_file(scratch_ / "model/only.safetensors") ==
+              read_file(scratch_ / "unbroken/only.safetensors"));
+  EXPECT_THAT(sedlab(train + "model").err, HasSubstr("finished already"));
+}
+
+TEST_F(Sedlab, TunesScoresAndDescribesAModel) {
+  mix_desed();
+  ASSERT_THAT(sedlab("train tiny.toml --data clips --output model --set training.epoch_steps=60 --set "
+                     "training.rate=0.01 --set median=1.5"),
+              Succeeds());
+  const auto f1 = [&] {
+    return Json::parse(sedlab(std::string("score --json --plot roc.svg --model ./model") + kHeldOut)
+                           .out)["intersection_f1"]
+        .get<double>();
+  };
+  const double before = f1();
+  ASSERT_THAT(sedlab(std::string("tune --model ./model") + kHeldOut), Succeeds());
+  EXPECT_GT(f1(), before);
+  EXPECT_THAT(read_file(scratch_ / "roc.svg"), HasSubstr(">Whistle<"));
+  const Json info = Json::parse(sedlab("info --json ./model").out);
+  EXPECT_LT(info["classes"]["Hum"]["median"], 1.5);
+  EXPECT_GT(info["multiply_adds_per_second"], 1e6);
+  EXPECT_GT(info["delay"], 0.24);
+}
+
+struct PaperSystem {
+  const char* name;
+  std::vector<std::int64_t> parameters;
+  std::vector<std::string> pretrained;
+};
+void PrintTo(const PaperSystem& system, std::ostream* stream) { *stream << system.name; }
+
+class Paper : public Sedlab, public testing::WithParamInterface<PaperSystem> {};
+
+TEST_P(Paper, ListsItsMembers) {
+  std::vector<std::int64_t> parameters;
+  const Json info = Json::parse(sedlab(fmt::format("info --json paper/{}", GetParam().name)).out);
+  for (const Json& member : info["members"]) parameters.push_back(member["parameters"]);
+  EXPECT_EQ(parameters, GetParam().parameters);
+}
+
+TEST_P(Paper, TrainsOnADesedFolderAndStreams) {
+  fs::rename(scratch_ / "clips/Hum", scratch_ / "clips/Dog");
+  fs::rename(scratch_ / "clips/Whistle", scratch_ / "clips/Cat");
+  mix_desed();
+  std::string train = fmt::format(
+      "train paper/{} --data desed --output model --set training.epochs=2 --set training.epoch_steps=1"
+      " --set 'batch={{seconds=2, strong=1, weak=1, unlabelled=1, held_out=1}}'",
+      GetParam().name);
+  for (const std::string& member : GetParam().pretrained)
+    train += fmt::format(" --set members.{}.start_from=", member);  // no download
+  ASSERT_THAT(sedlab(train), Succeeds());
+  ASSERT_THAT(run("gst-sed --live --model ./model --scores scores clips/Dog/0.wav", scratch_.path()),
+              Succeeds());
+  EXPECT_GE(lines_of(read_file(scratch_ / "scores/0.tsv")).size(), 4U);
+}
+
+INSTANTIATE_TEST_SUITE_P(Systems, Paper,
+                         testing::Values(PaperSystem{"scratch",
+                                                     {1112420, 1710046, 1711374, 1040884, 1112420, 1711374,
+                                                      681068, 681068, 881772}},
+                                         PaperSystem{"small", {170852}},
+                                         PaperSystem{"precise",
+                                                     {7258958, 1711374, 5653332, 5653332, 5653332, 7258958,
+                                                      681068, 881772, 1710046, 1711374, 1112420},
+                                                     {"P1", "P5", "P6"}},
+                                         PaperSystem{"tag",
+                                                     {4019782, 4019782, 2236106, 5410506, 7258958, 7258958},
+                                                     {"T1", "T2", "T4", "T5"}}));
+
+}  // namespace
+}  // namespace sed::test
