@@ -84,6 +84,7 @@ void Announcer::check_for_stall() {
   if (settings_.stall_timeout == 0 || overdue < 0 ||
       static_cast<GstClockTime>(overdue) < settings_.stall_timeout)
     return;
+  if (Report::ask(pad_).lag > 0) return;  // audio has come, and the engine is overloaded
   start_output();
   latest_scores_.clear();
   if (tracker_) announce(tracker_->close(Reason::stalled));

@@ -20,6 +20,7 @@
 
 #include <atomic>
 
+#include "advice.h"
 #include "announcer.h"
 #include "element.h"
 #include "elements.h"
@@ -36,6 +37,7 @@ using Type = ElementType<EventSink, GstBaseSink, GstBaseSinkClass>;
 class EventSink final : public Configurable<SinkSettings> {
  public:
   explicit EventSink(GstElement* element) : element_(element), pad_(GST_BASE_SINK_PAD(element)) {
+    advise_on_mismatch(pad_, "eventsink takes scores: put melspec ! sedensemble before it, or use sedbin.");
     // With sync, the analysis delay would become the whole pipeline's latency.
     gst_base_sink_set_sync(GST_BASE_SINK_CAST(element), FALSE);
     gst_base_sink_set_last_sample_enabled(GST_BASE_SINK_CAST(element), FALSE);

@@ -1,5 +1,7 @@
 #include "filter.h"
 
+#include "advice.h"
+
 namespace sed::gst {
 namespace {
 
@@ -13,7 +15,7 @@ GstPad* make_pad(GstElement* element, const char* name, Filter* filter) {
 
 }  // namespace
 
-Filter::Filter(GstElement* element)
+Filter::Filter(GstElement* element, const char* advice)
     : element_(element),
       sink_pad_(make_pad(element, "sink", this)),
       source_pad_(make_pad(element, "src", this)) {
@@ -36,6 +38,7 @@ Filter::Filter(GstElement* element)
                              [](GstPad* pad, GstObject* /*parent*/, GstQuery* query) -> gboolean {
                                return filter_of(pad).source_query(query);
                              });
+  advise_on_mismatch(sink_pad_, advice);
   gst_pad_use_fixed_caps(source_pad_);
   gst_element_add_pad(element, sink_pad_);
   gst_element_add_pad(element, source_pad_);

@@ -10,7 +10,8 @@ namespace sed::gst {
 /// An element with one sink pad and one source pad, whose output has another format than its input.
 class Filter {
  public:
-  explicit Filter(GstElement* element);
+  /// `advice` says what must come before it.
+  Filter(GstElement* element, const char* advice);
   Filter(const Filter&) = delete;
   Filter& operator=(const Filter&) = delete;
   virtual ~Filter() = default;

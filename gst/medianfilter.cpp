@@ -38,7 +38,8 @@ struct Settings {
 
 class MedianFilterElement final : public Filter, public Configurable<Settings> {
  public:
-  using Filter::Filter;
+  explicit MedianFilterElement(GstElement* element)
+      : Filter(element, "medianfilter takes scores: put melspec ! sedensemble before it, or use sedbin.") {}
 
   static void init_class(GstElementClass* element_class) {
     gst_element_class_set_static_metadata(element_class, "Score median filter", "Filter/Analyzer/Audio",

@@ -11,6 +11,7 @@
 
 #include <gst/audio/audio.h>
 
+#include "advice.h"
 #include "elements.h"
 #include "filter.h"
 #include "properties.h"
@@ -39,7 +40,10 @@ struct Settings {
 
 class MelSpec final : public Filter, public Configurable<Settings> {
  public:
-  using Filter::Filter;
+  explicit MelSpec(GstElement* element)
+      : Filter(element,
+               "melspec takes float audio at 16 kHz: put audioconvert ! audioresample before it, or use "
+               "sedbin.") {}
 
   static void init_class(GstElementClass* element_class) {
     gst_element_class_set_static_metadata(element_class, "Log-mel spectrogram", "Filter/Analyzer/Audio",
@@ -52,6 +56,7 @@ class MelSpec final : public Filter, public Configurable<Settings> {
   }
 
   GstStateChangeReturn change_state(GstStateChange transition, const auto& parent) {
+    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) advise_if_turned_down(sink_pad_);
     const GstStateChangeReturn result = parent();
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) state_ = {};
     return result;

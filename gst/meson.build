@@ -6,6 +6,7 @@ endforeach
 # gst-sed links the elements too, so that it runs wherever it is installed.
 elements = static_library('elements',
   files(
+    'advice.cpp',
     'announcer.cpp',
     'backlog.cpp',
     'element.cpp',

@@ -18,6 +18,7 @@
 #include "overload.h"
 #include "properties.h"
 #include "sed/ensemble.h"
+#include "sed/error.h"
 
 namespace sed::gst {
 namespace {
@@ -64,7 +65,8 @@ struct Settings {
 
 class SedEnsemble final : public Filter, public Configurable<Settings> {
  public:
-  using Filter::Filter;
+  explicit SedEnsemble(GstElement* element)
+      : Filter(element, "sedensemble takes a spectrogram: put melspec before it, or use sedbin.") {}
 
   static std::vector<GParamSpec*> describe_properties() {
     constexpr auto kFlags = static_cast<GParamFlags>(G_PARAM_READABLE | G_PARAM_STATIC_STRINGS);
@@ -239,8 +241,9 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
       return event != nullptr ? pass_on(std::move(*event)) : score(items);
     });
     // Upstream may have finished already, and then would not report this.
-    if (flow == GST_FLOW_NOT_LINKED || flow == GST_FLOW_NOT_NEGOTIATED)
-      GST_ELEMENT_FLOW_ERROR(element_, flow);
+    if (flow == GST_FLOW_NOT_LINKED)
+      post_error(element_, Error("The scores go nowhere: end the pipeline with eventsink."));
+    if (flow == GST_FLOW_NOT_NEGOTIATED) GST_ELEMENT_FLOW_ERROR(element_, flow);
     if (flow != GST_FLOW_OK) backlog_.set_flow(flow);
   }
 

@@ -115,7 +115,9 @@ sedcore_inner_dep = declare_dependency(include_directories: private_include, dep
 
 install_subdir('include/sed', install_dir: get_option('includedir'))
 import('pkgconfig').generate(name: 'sedcore', description: 'Streaming sound event detection',
-                             libraries: ['-L${libdir}', '-lsedcore'])
+                             libraries: ['-L${libdir}', '-lsedcore'], extra_cflags: '-I${headers}',
+                             variables: {'headers': '${includedir}'},
+                             uninstalled_variables: {'headers': '${srcdir}/lib/include'})
 
 torch_cuda = cpp.find_library('torch_cuda', dirs: torch_dirs, required: get_option('cuda'))
 cuda_module = []

@@ -10,7 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 FOLDERS = ["examples", "gst", "lib", "scripts", "tests", "tools"]
-CLANG_TIDY = "clang-tidy-16"
+CLANG_TIDY = "clang-tidy-22"
 
 
 def sources(*suffixes: str) -> list[str]:

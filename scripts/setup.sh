@@ -8,14 +8,14 @@ product_packages=(
   libcli11-dev libcurl4-openssl-dev libflatbuffers-dev libfmt-dev libhwy-dev libminizip-dev libpng-dev
   libsndfile1-dev libsoxr-dev libtomlplusplus-dev nettle-dev nlohmann-json3-dev
   libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev gstreamer1.0-tools gstreamer1.0-alsa gstreamer1.0-libav
-  gstreamer1.0-plugins-base gstreamer1.0-plugins-good alsa-utils sound-theme-freedesktop ca-certificates
+  gstreamer1.0-plugins-base gstreamer1.0-plugins-good dpkg-dev alsa-utils sound-theme-freedesktop ca-certificates
 )
 test_packages=(
-  libgtest-dev libgmock-dev libbenchmark-dev libgstrtspserver-1.0-dev pulseaudio pulseaudio-utils
+  time libgtest-dev libgmock-dev libbenchmark-dev libgstrtspserver-1.0-dev pulseaudio pulseaudio-utils
   locales python3-venv python3-gi gir1.2-gstreamer-1.0 gir1.2-gst-plugins-base-1.0 gstreamer1.0-x
   mosquitto mosquitto-clients python3-paho-mqtt
 )
-lint_packages=(clang-format clang-tidy-16)
+lint_packages=(clang-format clang-tidy-22)
 
 say() { echo "dev: $*" >&2; }
 die() {

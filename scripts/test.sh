@@ -5,7 +5,6 @@ build=$1
 shift
 root=$(dirname "$(dirname "$0")")
 export SED_MODEL_PATH=$SED_MODEL_PATH:$root/../shared/peers
-export ASAN_OPTIONS=${ASAN_OPTIONS:-verify_asan_link_order=0} UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
 
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT

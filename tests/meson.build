@@ -17,6 +17,8 @@ test_env = environment()
 test_env.prepend('PATH', meson.project_build_root() / 'tools/gst-sed', meson.project_build_root() / 'tools/sedlab',
                  meson.project_build_root() / 'examples', meson.current_build_dir())
 test_env.prepend('GST_PLUGIN_PATH', meson.project_build_root() / 'gst')
+test_env.prepend('PKG_CONFIG_PATH', meson.project_build_root() / 'meson-uninstalled')
+test_env.prepend('LD_LIBRARY_PATH', meson.project_build_root() / 'lib')
 test_env.set('GST_REGISTRY', meson.project_build_root() / 'registry.bin')
 test_env.append('SED_MODEL_PATH', meson.project_source_root() / 'models')
 
@@ -37,14 +39,17 @@ suites = {
     [training_dep, elements_dep, harness_dep],
   ],
   'lab': [['lab/download_test.cpp', 'lab/metrics_test.cpp', 'lab/regimes_test.cpp', 'lab/sedlab_test.cpp'], [training_dep, gst_deps]],
-  'commands': [['commands/camera_test.cpp', 'commands/examples_test.cpp', 'commands/files_test.cpp', 'commands/microphone_test.cpp'], [training_dep, gst_deps, rtsp_server_dep]],
+  'commands': [['commands/camera_test.cpp', 'commands/docs_test.cpp', 'commands/examples_test.cpp', 'commands/files_test.cpp', 'commands/microphone_test.cpp'], [training_dep, elements_dep, rtsp_server_dep]],
 }
+programs = {}
 foreach name, suite : suites
   program = executable(name + '-tests', 'support/main.cpp', suite[0],
     dependencies: [support_dep, suite[1]],
     override_options: 'optimization=0',
   )
+  programs += {name: program}
   test(name, program, env: test_env, timeout: 1500)
 endforeach
+alias_target('sanitized', [plugin, programs['library'], programs['elements']])
 
 executable('engine-bench', 'benchmarks/engine_bench.cpp', dependencies: [support_dep, benchmark_dep])

@@ -1,6 +1,8 @@
 #include "common/exit_gate.h"
 
 #include <atomic>
+#include <bit>
+#include <cstdint>
 #include <cstdlib>
 
 #include "common/fail.h"
@@ -30,12 +32,10 @@ ExitGate::ExitGate() {
 }
 
 ExitGate::~ExitGate() {
-  // Handlers run in reverse order, so this one comes after the first use has made LibTorch's lazy statics.
-  thread_local const bool kRegistered = [] {
-    static std::atomic<int> registrations = 0;
-    return registrations++ < 64 && std::atexit(close_gate) == 0;
-  }();
-  static_cast<void>(kRegistered);
+  // exit() runs its handlers in reverse order, and LibTorch makes many statics on first use. So ours is
+  // registered again after the 1st, 2nd, 4th, 8th... stretch.
+  static std::atomic<std::uint64_t> stretches = 0;
+  if (std::has_single_bit(++stretches)) std::atexit(close_gate);
   leave();
 }
 

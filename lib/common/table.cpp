@@ -17,6 +17,7 @@ namespace {
 constexpr std::size_t kLargestFile = 1 << 20;
 constexpr std::ptrdiff_t kMostDotsInALine = 2000;
 constexpr std::size_t kLongestList = 4096;
+constexpr std::size_t kMostNumbers = 256;
 
 struct Document {
   toml::table root;
@@ -160,6 +161,8 @@ std::vector<int> Table::integers(std::string_view key, Range<int> range,
   const auto complaint =
       fmt::format("must be a list of whole numbers from {} to {}", range.least, range.most);
   if (!node->is_array()) reject(key, complaint);
+  if (node->as_array()->size() > kMostNumbers)
+    reject(key, fmt::format("may list {} numbers at most", kMostNumbers));
   std::vector<int> values;
   for (const toml::node& item : *node->as_array()) {
     const auto value = item.value_exact<std::int64_t>();

@@ -1,6 +1,5 @@
 #include "engine/batch.h"
 
-#include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
 #include <c10/core/InferenceMode.h>
 
@@ -101,12 +100,11 @@ class MemberRun {
   }
 
   void run_head(Hops group) {
-    std::vector<at::Tensor> windows;
+    nets::Network::Windows windows;
     for (std::size_t path = 0; path < network_.paths().size(); ++path) {
       if (caches(*group.front())[path].size() == 0) return;
-      std::vector<at::Tensor> parts;
+      std::vector<at::Tensor>& parts = windows.emplace_back();
       for (Hop* hop : group) parts.push_back(caches(*hop)[path].window());
-      windows.push_back(parts.size() == 1 ? parts.front() : at::cat(parts));
     }
     nets::Pass pass{.wanted_from = wanted_from(*group.front())};
     const at::Tensor scores = network_.head(windows, pass).cpu().contiguous();

@@ -9,13 +9,6 @@
 
 namespace sed {
 
-struct Batcher::Ticket {
-  Hop* hop;
-  bool done = false;
-  std::exception_ptr error;
-  std::condition_variable finished;
-};
-
 Batcher::Batcher(Work work, Samples capacity) : work_(std::move(work)), capacity_(capacity) {}
 
 Batcher::~Batcher() {
@@ -33,22 +26,21 @@ void Batcher::allow_threads(int threads) {
 }
 
 void Batcher::run(Hop& hop) {
-  Ticket ticket{.hop = &hop};
   std::unique_lock lock(mutex_);
   if (busy_ == std::ssize(workers_) && busy_ < most_threads_) workers_.emplace_back(&Batcher::serve, this);
-  waiting_.push_back(&ticket);
+  std::future<void> done = waiting_.emplace_back(Ticket{&hop}).done.get_future();
+  lock.unlock();
   arrived_.notify_one();
-  ticket.finished.wait(lock, [&] { return ticket.done; });
-  if (ticket.error) std::rethrow_exception(ticket.error);
+  done.get();
 }
 
-std::vector<Batcher::Ticket*> Batcher::take_batch() {
-  std::vector<Ticket*> batch;
+std::vector<Batcher::Ticket> Batcher::take_batch() {
+  std::vector<Ticket> batch;
   for (Samples load = 0; !waiting_.empty(); waiting_.pop_front()) {
-    const Features& features = waiting_.front()->hop->features;
+    const Features& features = waiting_.front().hop->features;
     load += features.end - features.begin;
     if (load > capacity_ && !batch.empty()) break;
-    batch.push_back(waiting_.front());
+    batch.push_back(std::move(waiting_.front()));
   }
   return batch;
 }
@@ -56,16 +48,16 @@ std::vector<Batcher::Ticket*> Batcher::take_batch() {
 void Batcher::serve() {
   pthread_setname_np(pthread_self(), "sed-engine");
   const ThreadLimit one_thread(1);
-  std::unique_lock lock(mutex_);
   while (true) {
+    std::unique_lock lock(mutex_);
     arrived_.wait(lock, [&] { return stopping_ || !waiting_.empty(); });
     if (stopping_) return;
-    const std::vector<Ticket*> batch = take_batch();
-    std::vector<Hop*> hops;
-    for (const Ticket* ticket : batch) hops.push_back(ticket->hop);
+    std::vector<Ticket> batch = take_batch();
     ++busy_;
     lock.unlock();
 
+    std::vector<Hop*> hops;
+    for (const Ticket& ticket : batch) hops.push_back(ticket.hop);
     std::exception_ptr error;
     try {
       const ExitGate gate;
@@ -73,14 +65,8 @@ void Batcher::serve() {
     } catch (...) {
       error = std::current_exception();
     }
-
-    lock.lock();
     --busy_;
-    for (Ticket* ticket : batch) {
-      ticket->done = true;
-      ticket->error = error;
-      ticket->finished.notify_one();
-    }
+    for (Ticket& ticket : batch) error ? ticket.done.set_exception(error) : ticket.done.set_value();
   }
 }
 

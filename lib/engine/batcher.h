@@ -1,9 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
-#include <exception>
 #include <functional>
+#include <future>
 #include <mutex>
 #include <span>
 #include <thread>
@@ -29,20 +30,23 @@ class Batcher {
   void run(Hop& hop);
 
  private:
-  struct Ticket;
+  struct Ticket {
+    Hop* hop;
+    std::promise<void> done = {};
+  };
 
   void serve();
-  std::vector<Ticket*> take_batch();
+  std::vector<Ticket> take_batch();
 
   Work work_;
   Samples capacity_;
+  std::atomic<int> busy_ = 0;
 
-  std::mutex mutex_;  // guards everything below, and the tickets
+  std::mutex mutex_;  // guards everything below
   std::condition_variable arrived_;
-  std::deque<Ticket*> waiting_;
+  std::deque<Ticket> waiting_;
   std::vector<std::thread> workers_;
   int most_threads_ = 1;
-  int busy_ = 0;
   bool stopping_ = false;
 };
 

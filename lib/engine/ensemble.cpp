@@ -125,7 +125,8 @@ class Ensemble::Stream {
       const MemberScores& member = job_.scores[m];
       if (member.values.empty()) continue;
       const auto [share, member_frame] = runtime_.members()[m];
-      const auto last = static_cast<double>(member.values.size() / mean.size() - 1);
+      const auto last =
+          static_cast<double>(member.values.size() - mean.size()) / static_cast<double>(mean.size());
       const Samples twice_centre = (2 * frame + 1) * layout_.frame - 2 * member.begin;
       const double position = std::clamp(
           static_cast<double>(twice_centre - member_frame) / (2.0 * static_cast<double>(member_frame)), 0.0,

@@ -27,6 +27,7 @@ MedianFilter::MedianFilter(const ScoreLayout& input) : layout_(input) {
 
 void MedianFilter::reset() {
   for (Column& column : columns_) {
+    column.sorted.clear();
     column.received = 0;
     column.next = -frames_ahead(column.length);
   }
@@ -34,23 +35,31 @@ void MedianFilter::reset() {
 }
 
 float MedianFilter::step(Column& column, float score) {
-  if (is_score(score)) column.history[column.received++ % column.length] = score;
+  if (is_score(score)) column.add(score);
   if (column.received == 0) return kNoScore;
   const std::int64_t frame = column.next++;
   if (frame < 0 || frame >= column.received) return kNoScore;
-
   const std::int64_t first = frame - column.length / 2;
-  window_ = column.history;
-  if (first < 0 || first + column.length != column.received) {
-    const std::int64_t period = 2 * column.received;
-    for (std::int64_t i = 0; i < column.length; ++i) {
-      const std::int64_t folded = ((first + i) % period + period) % period;
-      window_[i] = column.history[std::min(folded, period - 1 - folded) % column.length];
-    }
+  const bool inside = first >= 0 && first + column.length == column.received;
+  return inside ? column.sorted[column.length / 2] : column.median_at_edge(first);
+}
+
+void MedianFilter::Column::add(float score) {
+  float& oldest = history[received++ % length];
+  if (received > length) sorted.erase(std::ranges::lower_bound(sorted, oldest));
+  sorted.insert(std::ranges::lower_bound(sorted, score), score);
+  oldest = score;
+}
+
+float MedianFilter::Column::median_at_edge(std::int64_t first) const {
+  std::vector<float> window;
+  const std::int64_t period = 2 * received;
+  for (std::int64_t i = first; i < first + length; ++i) {
+    const std::int64_t folded = (i % period + period) % period;
+    window.push_back(history[std::min(folded, period - 1 - folded) % length]);
   }
-  const auto middle = window_.begin() + column.length / 2;
-  std::ranges::nth_element(window_, middle);
-  return *middle;
+  std::ranges::nth_element(window, window.begin() + length / 2);
+  return window[length / 2];
 }
 
 Scores MedianFilter::push(std::span<const float> rows) {

@@ -55,9 +55,10 @@ void convolve_depthwise(const float* input, const Geometry& geometry, const floa
 
 /// One direction of a GRU layer over a batch. Strides count floats, and are negative to run backwards.
 struct Recurrence {
-  Index batch, steps;
-  const float* projections;  // the input's share of the reset, update and candidate gates
-  Index projection_batch_stride, projection_step_stride;
+  Index steps;
+  /// For each item of the batch, the input's share of the reset, update and candidate gates.
+  std::span<const float* const> projections;
+  Index projection_offset, projection_step_stride;
   Index silent_steps;  // how many first steps write no output
   float* output;
   Index output_batch_stride, output_step_stride;

@@ -1,3 +1,5 @@
+#include <hwy/cache_control.h>
+
 #include <vector>
 
 #include "kernels/kernels.h"
@@ -22,20 +24,24 @@ HWY_INLINE void update_state(const float* input, float* gates, Index size, float
 }
 
 void run_gru_simd(const Recurrence& r, const PackedMatrix& weights) {
+  const Index batch = std::ssize(r.projections);
   const Index size = weights.depth();
-  const auto memory = hwy::AllocateAligned<float>(r.batch * 4 * size);
+  const auto memory = hwy::AllocateAligned<float>(batch * 4 * size);
   float* states = memory.get();
-  float* gates = states + r.batch * size;
-  std::fill_n(states, r.batch * size, 0.0F);
-  std::vector<const float*> starts(r.batch);
-  for (Index item = 0; item < r.batch; ++item) starts[item] = states + item * size;
+  float* gates = states + batch * size;
+  std::fill_n(states, batch * size, 0.0F);
+  std::vector<const float*> starts(batch);
+  for (Index item = 0; item < batch; ++item) starts[item] = states + item * size;
 
   for (Index step = 0; step < r.steps; ++step) {
-    multiply({starts.data(), r.batch, 1, size, 0}, weights, gates);
-    for (Index item = 0; item < r.batch; ++item) {
+    multiply({starts.data(), batch, 1, size, 0}, weights, gates);
+    for (Index item = 0; item < batch; ++item) {
       float* state = states + item * size;
-      update_state(r.projections + item * r.projection_batch_stride + step * r.projection_step_stride,
-                   gates + item * 3 * size, size, state);
+      const float* input = r.projections[item] + r.projection_offset + step * r.projection_step_stride;
+      // A window has left the cache since the last hop. The next step's product hides the wait.
+      for (Index i = 0; i < 3 * size && step + 1 < r.steps; i += kPanel)
+        hwy::Prefetch(input + r.projection_step_stride + i);
+      update_state(input, gates + item * 3 * size, size, state);
       if (step < r.silent_steps) continue;
       std::copy_n(state, size,
                   r.output + item * r.output_batch_stride + (step - r.silent_steps) * r.output_step_stride);

@@ -79,7 +79,8 @@ Arrays parse(std::string_view bytes) {
   std::size_t total = 0;
   const auto add = [&](const char* part, Constant constant) {
     const Constant& kept = storage->emplace_back(std::move(constant));
-    if ((total += kept.values.size()) > bytes.size()) fail("its layers overlap");
+    total += kept.values.size();
+    if (total > bytes.size()) fail("its layers overlap");
     const std::string_view view(reinterpret_cast<const char*>(kept.values.data()),
                                 kept.values.size() * sizeof(float));
     content.arrays[fmt::format("layers.{}.{}", (storage->size() - 1) / 2, part)] = {ElementType::f32,

@@ -51,15 +51,14 @@ class BidirectionalGru final : public Layer {
         stride_(stride),
         last_(last) {}
 
-  Frames forward(Frames input, Pass& pass) const override {
-    const at::Tensor& x = input.values;
-    const std::int64_t steps = x.size(1);
-    const std::int64_t skipped =
-        last_ ? std::clamp<std::int64_t>(pass.wanted_from / stride_, 0, steps - 1) : 0;
-    if (last_) pass.skipped = skipped * stride_;
-    pass.multiply_adds += x.size(0) * (2 * steps - skipped) * 3 * size_ * size_;
-    if (forward_.packed()) return {run_with_kernel(x.contiguous(), skipped)};
+  Frames forward_parts(at::TensorList parts, Pass& pass) const override {
+    return forward_.packed() ? Frames{run_with_kernel(parts, pass)} : Layer::forward_parts(parts, pass);
+  }
 
+  Frames forward(Frames input, Pass& pass) const override {
+    if (forward_.packed()) return {run_with_kernel({input.values}, pass)};
+    const at::Tensor& x = input.values;
+    const std::int64_t skipped = plan(x.size(0), x.size(1), pass);
     const auto halves = x.squeeze(2).to(at::kFloat).chunk(2, 2);
     const Samples horizon = pass.practice != nullptr ? pass.practice->horizon : 0;
     const at::Tensor ahead = forward_.run_with_torch(halves[0]).slice(1, skipped);
@@ -68,6 +67,15 @@ class BidirectionalGru final : public Layer {
   }
 
  private:
+  /// Returns how many first steps nobody wants.
+  std::int64_t plan(std::int64_t batch, std::int64_t steps, Pass& pass) const {
+    const std::int64_t skipped =
+        last_ ? std::clamp<std::int64_t>(pass.wanted_from / stride_, 0, steps - 1) : 0;
+    if (last_) pass.skipped = skipped * stride_;
+    pass.multiply_adds += batch * (2 * steps - skipped) * 3 * size_ * size_;
+    return skipped;
+  }
+
   /// Starts afresh every `horizon` steps, counted from the end; 0: never.
   at::Tensor run_backward(const at::Tensor& projections, std::int64_t horizon) const {
     const std::int64_t steps = projections.size(1);
@@ -78,19 +86,24 @@ class BidirectionalGru final : public Layer {
     return backward_.run_with_torch(pieces).reshape({-1, padded, size_}).slice(1, 0, steps).flip(1);
   }
 
-  at::Tensor run_with_kernel(const at::Tensor& x, std::int64_t skipped) const {
-    const std::int64_t batch = x.size(0);
-    const std::int64_t steps = x.size(1);
-    const std::int64_t wanted = steps - skipped;
-    at::Tensor y = at::empty({batch, wanted, 1, 2 * size_}, at::kFloat);
-    const auto* in = x.const_data_ptr<float>();
-    auto* out = y.mutable_data_ptr<float>();
+  at::Tensor run_with_kernel(at::TensorList parts, Pass& pass) const {
+    const std::int64_t steps = parts.front().size(1);
     const std::int64_t in_step = 6 * size_;
     const std::int64_t out_step = 2 * size_;
-    kernels::run_gru({batch, steps, in, steps * in_step, in_step, skipped, out, wanted * out_step, out_step},
-                     *forward_.packed());
-    kernels::run_gru({batch, wanted, in + steps * in_step - 3 * size_, steps * in_step, -in_step, 0,
-                      out + wanted * out_step - size_, wanted * out_step, -out_step},
+    std::vector<at::Tensor> dense;
+    std::vector<const float*> items;
+    for (const at::Tensor& part : parts) {
+      const auto* first = dense.emplace_back(part.contiguous()).const_data_ptr<float>();
+      for (std::int64_t i = 0; i < part.size(0); ++i) items.push_back(first + i * steps * in_step);
+    }
+    const std::int64_t skipped = plan(std::ssize(items), steps, pass);
+    const std::int64_t wanted = steps - skipped;
+    at::Tensor y = at::empty({std::ssize(items), wanted, 1, out_step}, at::kFloat);
+    auto* out = y.mutable_data_ptr<float>();
+    const std::int64_t out_item = wanted * out_step;
+    kernels::run_gru({steps, items, 0, in_step, skipped, out, out_item, out_step}, *forward_.packed());
+    kernels::run_gru({wanted, items, steps * in_step - 3 * size_, -in_step, 0, out + out_item - size_,
+                      out_item, -out_step},
                      *backward_.packed());
     return y;
   }

@@ -2,6 +2,7 @@
 
 #include <ATen/core/Generator.h>
 #include <ATen/core/Tensor.h>
+#include <ATen/ops/cat.h>
 
 #include <functional>
 #include <memory>
@@ -59,6 +60,11 @@ class Layer {
   virtual ~Layer() = default;
 
   virtual Frames forward(Frames input, Pass& pass) const = 0;
+  /// forward() on a batch whose parts lie apart, as streams' windows do. A layer that can read them in place
+  /// saves the copy.
+  virtual Frames forward_parts(at::TensorList parts, Pass& pass) const {
+    return forward({parts.size() == 1 ? parts.front() : at::cat(parts)}, pass);
+  }
 };
 
 class Sequence final : public Layer {
@@ -69,6 +75,13 @@ class Sequence final : public Layer {
   Frames forward(Frames input, Pass& pass) const override {
     for (const auto& layer : layers_) input = layer->forward(std::move(input), pass);
     return input;
+  }
+
+  Frames forward_parts(at::TensorList parts, Pass& pass) const override {
+    if (empty()) return Layer::forward_parts(parts, pass);
+    Frames frames = layers_.front()->forward_parts(parts, pass);
+    for (std::size_t i = 1; i < layers_.size(); ++i) frames = layers_[i]->forward(std::move(frames), pass);
+    return frames;
   }
 
  private:

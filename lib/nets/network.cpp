@@ -29,10 +29,10 @@ Samples Network::step() const {
   return step;
 }
 
-at::Tensor Network::head(const std::vector<at::Tensor>& windows, Pass& pass) const {
+at::Tensor Network::head(const Windows& windows, Pass& pass) const {
   std::vector<at::Tensor> parts;
   for (std::size_t i = 0; i < paths_.size(); ++i) {
-    const at::Tensor part = paths_[i].head.forward({windows[i]}, pass).values;
+    const at::Tensor part = paths_[i].head.forward_parts(windows[i], pass).values;
     parts.push_back(
         i == 0 ? part : channels_last(at::adaptive_avg_pool2d(channels_first(part), {parts[0].size(1), 1})));
   }
@@ -41,10 +41,10 @@ at::Tensor Network::head(const std::vector<at::Tensor>& windows, Pass& pass) con
 }
 
 at::Tensor Network::forward(const std::function<at::Tensor(const FrontEnd&)>& features, Pass& pass) const {
-  std::vector<at::Tensor> windows;
+  Windows windows;
   for (const Path& path : paths_) {
     const at::Tensor x = features(*path.front_end).unsqueeze(3);
-    windows.push_back(path.trunk.forward({x, x.size(1)}, pass).values);
+    windows.push_back({path.trunk.forward({x, x.size(1)}, pass).values});
   }
   return head(windows, pass);
 }

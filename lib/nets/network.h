@@ -34,8 +34,10 @@ class Network {
   Samples embedding_stride() const { return embedding_stride_; }
   int embedding_channels() const { return embedding_channels_; }
 
-  /// From a window of each trunk's output, none of them empty, to scores of [batch][frame][class].
-  at::Tensor head(const std::vector<at::Tensor>& windows, Pass& pass) const;
+  /// For each path, the parts of a batch of windows of its trunk's output.
+  using Windows = std::vector<std::vector<at::Tensor>>;
+  /// From windows that are not empty to scores of [batch][frame][class].
+  at::Tensor head(const Windows& windows, Pass& pass) const;
   /// The plain forward pass. `features` gives a front end's [batch][frame][band].
   at::Tensor forward(const std::function<at::Tensor(const FrontEnd&)>& features, Pass& pass) const;
 

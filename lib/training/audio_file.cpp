@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <sndfile.hh>
 
 #include "common/fail.h"
@@ -59,17 +60,42 @@ Samples audio_length(const fs::path& path) {
   return to_samples(static_cast<double>(file.frames()) / file.samplerate());
 }
 
-Audio read_audio(const fs::path& path, Samples begin, Samples length) {
+void stream_audio(const fs::path& path, const std::function<void(std::span<const float>, int)>& take,
+                  Samples begin, Samples length) {
+  constexpr sf_count_t kPiece = 1 << 16;
   SndfileHandle file = open_audio(path);
+  const int channels = file.channels();
   const auto to_frames = [&](Samples samples) {
     return std::llround(to_seconds(samples) * file.samplerate());
   };
   if (begin > 0) file.seek(to_frames(begin), SEEK_SET);
-  const sf_count_t wanted = std::min<sf_count_t>(to_frames(length), file.frames());
-  Audio samples(wanted * file.channels());
-  samples.resize(file.readf(samples.data(), wanted) * file.channels());
-  const Audio mono = mix_down(std::move(samples), file.channels());
-  return file.samplerate() == kSampleRate ? mono : resample(mono, file.samplerate(), kSampleRate);
+  const std::unique_ptr<soxr, decltype(&soxr_delete)> resampler(
+      file.samplerate() == kSampleRate
+          ? nullptr
+          : soxr_create(file.samplerate(), kSampleRate, channels, nullptr, nullptr, nullptr, nullptr),
+      soxr_delete);
+  Audio piece(kPiece * channels);
+  Audio resampled(resampler ? (kPiece * kSampleRate / file.samplerate() + kPiece) * channels : 0);
+  for (sf_count_t left = to_frames(length), count = 1; count > 0; left -= count) {
+    count = file.readf(piece.data(), std::min(kPiece, left));
+    std::size_t made = count;
+    if (resampler) {  // no input flushes it
+      soxr_process(resampler.get(), count > 0 ? piece.data() : nullptr, count, nullptr, resampled.data(),
+                   resampled.size() / channels, &made);
+    }
+    take(std::span(resampler ? resampled : piece).first(made * channels), channels);
+  }
+}
+
+Audio read_audio(const fs::path& path, Samples begin, Samples length) {
+  Audio samples;
+  int channels = 1;
+  const auto keep = [&](std::span<const float> piece, int count) {
+    samples.insert(samples.end(), piece.begin(), piece.end());
+    channels = count;
+  };
+  stream_audio(path, keep, begin, length);
+  return mix_down(std::move(samples), channels);
 }
 
 void write_wav(const fs::path& path, std::span<const float> audio) {

@@ -14,16 +14,16 @@ namespace {
 
 metrics::Track score_file(const std::shared_ptr<Engine>& engine, const Schedule& schedule,
                           const std::filesystem::path& path) {
-  constexpr std::size_t kPiece = 1 << 18;
   Ensemble ensemble(engine, schedule);
-  MelSpectrogram spectrogram({.front_ends = engine->model().front_ends, .block = ensemble.block()});
+  std::optional<MelSpectrogram> spectrogram;
   Scores rows;
   const auto keep = [&](const Scores& more) { rows.insert(rows.end(), more.begin(), more.end()); };
-  const Audio audio = read_audio(path);
-  for (std::size_t i = 0; i < audio.size(); i += kPiece) {
-    keep(ensemble.push(spectrogram.push(std::span(audio).subspan(i, std::min(kPiece, audio.size() - i)))));
-  }
-  keep(ensemble.push(spectrogram.drain()));
+  stream_audio(path, [&](std::span<const float> samples, int channels) {
+    if (!spectrogram)
+      spectrogram = MelSpectrogram({engine->model().front_ends, channels, -1, ensemble.block()});
+    keep(ensemble.push(spectrogram->push(samples)));
+  });
+  keep(ensemble.push(spectrogram->drain()));
   keep(ensemble.drain());
   return metrics::Track::of(rows, ensemble.layout());
 }

@@ -84,7 +84,7 @@ TEST_F(Examples, MqttAnnouncesSensorsAndAvailability) {
 }
 
 TEST_F(Examples, APythonHostMayExitDuringInference) {
-  scratch_.write("host.py", R"(import gi
+  scratch_.write("host.py", R"(import ctypes, gi
 gi.require_version("Gst", "1.0")
 from gi.repository import Gst
 Gst.init(None)
@@ -92,6 +92,7 @@ pipeline = Gst.parse_launch("audiotestsrc wave=pink-noise ! sedbin status-interv
 pipeline.set_state(Gst.State.PLAYING)
 for _ in range(20):
     pipeline.get_bus().timed_pop_filtered(Gst.CLOCK_TIME_NONE, Gst.MessageType.ELEMENT)
+ctypes.CDLL(None).exit(0)
 )");
   EXPECT_THAT(shell("for i in 1 2 3 4 5; do /usr/bin/python3 host.py || exit; done"), Succeeds());
 }

@@ -64,16 +64,15 @@ TEST_F(Files, TheLaunchLineReachesEosAHundredTimesUnderLoad) {
       " ! audioresample ! melspec ! sedensemble ! medianfilter ! eventsink | grep -c 'Got EOS'");
   EXPECT_THAT(runs, Succeeds());
   EXPECT_EQ(runs.out, "100\n");
+  EXPECT_EQ(runs.err, "");
 }
 
 TEST_F(Files, ReadsCommonFormatsAndTheAudioOfAVideo) {
   encode("flacenc ! filesink location=b.flac");
   encode("opusenc ! oggmux ! filesink location=c.opus");
   encode("lamemp3enc ! filesink location=d.mp3");
-  encode(
-      "avenc_aac ! mp4mux name=mux ! filesink location=e.mp4 videotestsrc num-buffers=20 ! jpegenc ! "
-      "avdec_mjpeg ! videoconvert ! avenc_mpeg4 ! mux.");
-  for (const std::string name : {"b.flac", "c.opus", "d.mp3", "e.mp4"}) {
+  encode("avenc_aac ! qtmux name=mux ! filesink location=e.mov videotestsrc num-buffers=20 ! jpegenc ! mux.");
+  for (const std::string name : {"b.flac", "c.opus", "d.mp3", "e.mov"}) {
     const Outcome outcome = gst_sed("--format jsonl --class Low " + name);
     ASSERT_THAT(outcome, Succeeds());
     ASSERT_EQ(outcome.json_lines().size(), 2U) << name;
@@ -109,6 +108,27 @@ TEST_F(Files, EachMistakeGivesOneSentence) {
   fs::copy(tone_model(), scratch_ / "broken");
   fs::resize_file(scratch_ / "broken/tones.safetensors", 5000);
   EXPECT_THAT(gst_sed("--model ./broken a.wav"), FailsSaying("are damaged"));
+}
+
+TEST_F(Files, AWrongPipelineSaysWhatIsMissing) {
+  encode("audio/x-raw,rate=44100 ! wavenc ! filesink location=cd.wav");
+  const auto said = [&](const std::string& line) {
+    const Outcome outcome = shell("timeout 60 gst-launch-1.0 " + line);
+    EXPECT_EQ(outcome.status, 1) << line;
+    return outcome.out + outcome.err;
+  };
+  EXPECT_THAT(said("audiotestsrc ! sedensemble ! eventsink"), HasSubstr("put melspec before it"));
+  EXPECT_THAT(said("audiotestsrc ! melspec ! medianfilter ! eventsink"),
+              HasSubstr("put melspec ! sedensemble before it"));
+  EXPECT_THAT(said("audiotestsrc ! eventsink"), HasSubstr("put melspec ! sedensemble before it"));
+  EXPECT_THAT(said("audiotestsrc ! melspec ! sedensemble ! medianfilter"),
+              HasSubstr("end the pipeline with eventsink"));
+  for (const std::string decoder :
+       {"decodebin", "wavparse", "wavparse ! audioconvert", "decodebin ! audioconvert"}) {
+    EXPECT_THAT(said("filesrc location=cd.wav ! " + decoder + " ! melspec ! sedensemble ! eventsink"),
+                HasSubstr("put audioconvert ! audioresample before it"))
+        << decoder;
+  }
 }
 
 TEST_F(Files, OneBadFileDoesNotStopTheOthers) {

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "commands/sound_server.h"
 #include "support/models.h"
 #include "support/seeded.h"
 #include "support/shell.h"
@@ -10,30 +11,14 @@
 namespace sed::test {
 namespace {
 
-/// A PulseAudio server of the test's own, whose default source hears what is played to it.
 class Microphone : public testing::Test {
  protected:
-  void SetUp() override { start_server(); }
-
-  void start_server() {
-    fs::remove(scratch_ / "socket");
-    server_.emplace(environment_ +
-                        "exec pulseaudio -n --exit-idle-time=-1 --disable-shm --use-pid-file=no --realtime=no"
-                        " -L \"module-native-protocol-unix auth-anonymous=1 socket=$PWD/socket\""
-                        " -L 'module-null-sink sink_name=room norewinds=1'",
-                    scratch_.path());
-    ASSERT_TRUE(eventually([&] {
-      return run(environment_ + "pactl set-default-source room.monitor", scratch_.path()).status == 0;
-    }));
-  }
-
   Process start(const std::string& command) const {
-    return {environment_ + "exec " + command, scratch_.path()};
+    return {server_.environment() + "exec " + command, scratch_.path()};
   }
 
   Scratch scratch_;
-  std::string environment_ = "export HOME=$PWD XDG_RUNTIME_DIR=$PWD PULSE_SERVER=unix:$PWD/socket; ";
-  std::optional<Process> server_;
+  SoundServer server_;
 };
 
 TEST_F(Microphone, ReportsAVoiceWhileItPlays) {
@@ -73,13 +58,21 @@ TEST_F(Microphone, CtrlCClosesTheOpenEventInTheLog) {
   EXPECT_THAT(launch.finish().out, HasSubstr(", eos\n"));
 }
 
+TEST_F(Microphone, OnATerminalAMeterTellsSilenceFromSound) {
+  const Process terminal = start(fmt::format("script -qfc 'gst-sed --model {} mic' /dev/null", tone_model()));
+  ASSERT_TRUE(terminal.wait_for("no signal"));
+  training::write_wav(scratch_ / "long.wav", tones(100, {{kLow, 0, 100}}));
+  const Process player = start("paplay long.wav");
+  EXPECT_TRUE(terminal.wait_for("[###########.....]  -23 dBFS  \033[7m Low \033[0m  0.95 Low"));
+}
+
 TEST_F(Microphone, IsTriedAgainWhenLostButMustBeThereAtFirst) {
   EXPECT_THAT(start("gst-sed mic:attic").finish().err, HasSubstr("Unknown microphone \"attic\""));
   const Process listener = start("gst-sed mic:room.monitor");
   ASSERT_TRUE(listener.wait_for("listening"));
-  server_.reset();
+  server_.kill();
   ASSERT_TRUE(listener.wait_for("reconnecting"));
-  start_server();
+  server_.start();
   EXPECT_TRUE(listener.wait_for("listening", 2));
 }
 

@@ -26,10 +26,10 @@ class PlainMember {
         std::max<Samples>(0, end / network.step() - window / network.step()) * network.step();
     begin_ = static_cast<double>(begin);
     nets::Pass pass;
-    std::vector<at::Tensor> windows;
+    nets::Network::Windows windows;
     for (const nets::Network::Path& path : network.paths()) {
       const at::Tensor all = tensors_of(features, front_ends, end)(*path.front_end).unsqueeze(3);
-      windows.push_back(path.trunk.forward({all}, pass).values.slice(1, begin / path.trunk_stride));
+      windows.push_back({path.trunk.forward({all}, pass).values.slice(1, begin / path.trunk_stride)});
     }
     scores_ = values_of(network.head(windows, pass));
   }

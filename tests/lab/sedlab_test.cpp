@@ -59,6 +59,21 @@ TEST_F(Sedlab, HeldOutGroupsAreNeverTrainedOn) {
   EXPECT_THAT(held_out.targets[1], IsEmpty());
 }
 
+TEST_F(Sedlab, ReadsAnyRateAndAPairOfOppositePolarity) {
+  training::write_wav(scratch_ / "mono.wav", tones(9, {{kLow, 7, 8}}));
+  ASSERT_THAT(run("gst-launch-1.0 -q filesrc location=mono.wav ! wavparse ! audioresample ! audioconvert "
+                  "mix-matrix='<<(float)1>, <(float)-1>>'"
+                  " ! audio/x-raw,rate=44100,channels=2 ! wavenc ! filesink location=pair.wav",
+                  scratch_.path()),
+              Succeeds());
+  const training::Audio audio = training::read_audio(scratch_ / "pair.wav", to_samples(1), to_samples(20));
+  EXPECT_NEAR(to_seconds(std::ssize(audio)), 8, 0.001);
+  const training::Activity activity = training::find_activity(audio, {});
+  ASSERT_EQ(activity.spans.size(), 1U);
+  EXPECT_NEAR(activity.spans[0].onset, 6, 0.02);
+  EXPECT_NEAR(activity.level, 0.07, 0.002);
+}
+
 TEST_F(Sedlab, TrainsOnAFolderPerClass) {
   EXPECT_THAT(labels_learnt_from("clips"), ElementsAre("Hum", "Whistle"));
 }

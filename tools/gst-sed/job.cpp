@@ -11,6 +11,7 @@ using gst::own;
 
 constexpr guint kFirstRetryMs = 500;
 constexpr guint kLongestRetryMs = 30'000;
+constexpr guint kConnectTimeoutMs = 30'000;
 constexpr double kMeterInterval = 0.15;
 
 guint64 to_nanoseconds(double seconds) { return std::llround(seconds * GST_SECOND); }
@@ -78,7 +79,7 @@ Job::Job(const Input& input, const ModelInfo& model, Console& console, Listener 
 }
 
 Job::~Job() {
-  if (retry_timer_ != 0) g_source_remove(retry_timer_);
+  cancel_timer();
   gst_element_set_state(pipeline_.get(), GST_STATE_NULL);
   gst_bus_remove_watch(bus_.get());
   gst_bus_set_flushing(bus_.get(), TRUE);
@@ -90,6 +91,22 @@ void Job::from_main_loop(const std::function<void()>& action) {
   } catch (const std::exception&) {
     listener_.on_fatal(std::current_exception());
   }
+}
+
+void Job::after(guint milliseconds, std::function<void()> action) {
+  cancel_timer();
+  timer_action_ = std::move(action);
+  const auto fire = [](gpointer data) -> gboolean {
+    auto& job = *static_cast<Job*>(data);
+    job.timer_ = 0;
+    job.from_main_loop(std::exchange(job.timer_action_, {}));
+    return G_SOURCE_REMOVE;
+  };
+  timer_ = g_timeout_add(milliseconds, fire, this);
+}
+
+void Job::cancel_timer() {
+  if (timer_ != 0) g_source_remove(std::exchange(timer_, 0));
 }
 
 void Job::configure(const ModelInfo& model) {
@@ -111,7 +128,7 @@ void Job::configure(const ModelInfo& model) {
 }
 
 void Job::connect() {
-  retry_timer_ = 0;
+  if (input_.is_live()) after(kConnectTimeoutMs, [this] { lose("It sends no audio.", false); });
   try {
     source_ = add_source(input_, GST_BIN(pipeline_.get()), detector_);
   } catch (const Error& error) {
@@ -123,6 +140,7 @@ void Job::connect() {
 }
 
 void Job::disconnect() {
+  cancel_timer();
   gst_element_set_state(pipeline_.get(), GST_STATE_NULL);
   if (source_ != nullptr) gst_bin_remove(GST_BIN(pipeline_.get()), std::exchange(source_, nullptr));
   while (const auto message = own(gst_bus_pop_filtered(bus_.get(), GST_MESSAGE_ELEMENT)))
@@ -163,6 +181,7 @@ std::string Job::pass_on(const GstStructure* structure) {
   if (!status) return "";
   console_.report(input_, *status);
   if (status->state == "listening" && source_ != nullptr) {
+    cancel_timer();
     has_heard_ = true;
     retry_ms_ = 0;
     last_cause_.clear();
@@ -180,11 +199,7 @@ void Job::lose(const std::string& cause, bool hopeless) {
   console_.report(input_, StatusRecord{input_.name, "reconnecting", std::chrono::system_clock::now(),
                                        gst::Report().level});
   retry_ms_ = std::clamp(2 * retry_ms_, kFirstRetryMs, kLongestRetryMs);
-  const auto retry = [](gpointer self) -> gboolean {
-    static_cast<Job*>(self)->from_main_loop([=] { static_cast<Job*>(self)->connect(); });
-    return G_SOURCE_REMOVE;
-  };
-  retry_timer_ = g_timeout_add(retry_ms_, retry, this);
+  after(retry_ms_, [this] { connect(); });
 }
 
 void Job::stop() {

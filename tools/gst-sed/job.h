@@ -45,6 +45,9 @@ class Job {
   std::string pass_on(const GstStructure* structure);
   void lose(const std::string& cause, bool hopeless);
   void end(State state);
+  /// There is one timer, so this replaces any earlier action.
+  void after(guint milliseconds, std::function<void()> action);
+  void cancel_timer();
   void from_main_loop(const std::function<void()>& action);
 
   const Input& input_;
@@ -60,7 +63,8 @@ class Job {
   GstElement* source_ = nullptr;
 
   bool has_heard_ = false;
-  guint retry_timer_ = 0;
+  guint timer_ = 0;
+  std::function<void()> timer_action_;
   guint retry_ms_ = 0;
   std::string last_cause_;
 };

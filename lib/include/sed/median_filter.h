@@ -24,15 +24,18 @@ class MedianFilter {
   struct Column {
     std::int64_t length = 1;
     std::vector<float> history = {};  // a ring of the last `length` scores
+    std::vector<float> sorted = {};   // the same, in order
     std::int64_t received = 0;
     std::int64_t next = 0;  // the frame to put out, counted from the first score's arrival
+
+    void add(float score);
+    float median_at_edge(std::int64_t first) const;
   };
 
-  float step(Column& column, float score);
+  static float step(Column& column, float score);
 
   ScoreLayout layout_;
   std::vector<Column> columns_;
-  std::vector<float> window_;
   bool started_ = false;
 };
 

@@ -82,7 +82,9 @@ void yamnet(Builder& net, const Table& options) {
   std::vector<std::vector<int>> groups;
   for (const Table& group : options.tables("groups"))
     groups.push_back(group.integers("outputs", {0, kOutputs - 1}));
-  if (!groups.empty()) net.highest_of(groups);
+  if (groups.empty()) return;
+  if (std::ssize(groups) != net.classes()) options.reject("groups", "must list one group for each label");
+  net.highest_of(groups);
 }
 
 void yamnet_gru(Builder& net, const Table& options) {

@@ -1,0 +1,80 @@
+"""CPU time on one core, beside recomputing windows, ONNX Runtime and YAMNet."""
+
+import os
+import warnings
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import seeded
+import torch
+from ai_edge_litert.interpreter import Interpreter
+from measure import engine_bench, median_cpu, output_of, run, untrained, write_wav
+from networks import NETWORKS
+
+SCRATCH = {
+    "crnn": 2,
+    'crnn activation = "relu"': 1,
+    "rcrnn": 2,
+    'rcrnn activation = "relu"': 1,
+    "cdur": 2,
+    "cdur-mr": 1,
+}
+WINDOW_SHAPES = {"f64": (1000, 64), "f128": (625, 128)}
+
+
+def compare(work: str, ours: float, peer: float) -> None:
+    print(f"{work:<58} {ours:8.2f} ms/s, peer {peer:8.2f} ms/s: {peer / ours:5.2f}x", flush=True)
+
+
+def hop(folder: Path) -> None:
+    (folder / "crnn.toml").write_text(
+        f"labels = {list('abcdefghij')}\n[[members]]\nname = 'a'\narchitecture = 'crnn'\n"
+    )
+    results = engine_bench(untrained(str(folder / "crnn.toml"), folder / "model"), "one_stream|recompute")
+    for peer in ("recompute_with_kernels", "recompute_with_libtorch"):
+        compare(f"Baseline CRNN, one stream; {peer}", results["one_stream"]["ms_per_s"], results[peer]["ms_per_s"])
+
+
+def onnx_window_ms(name: str, path: Path) -> float:
+    """At the best batch size."""
+    network = NETWORKS[name]().eval()
+    shape = WINDOW_SHAPES[network.front_ends[0]]
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    timings = []
+    for batch in (1, 2, 8):
+        mel = torch.randn(batch, *shape)
+        with warnings.catch_warnings(action="ignore"):
+            torch.onnx.export(network, (mel,), path, input_names=["mel"], dynamo=False)
+        session = onnxruntime.InferenceSession(path, options)
+        timings.append(1000 * median_cpu(lambda s=session, x=mel: s.run(None, {"mel": x.numpy()}), 5) / batch)
+    return min(timings)
+
+
+def onnx(folder: Path) -> None:
+    window_ms = sum(count * onnx_window_ms(name, folder / "net.onnx") for name, count in SCRATCH.items())
+    results = engine_bench(untrained("paper/scratch", folder / "model"), "stream|file")
+    compare("SCRATCH, 32 live streams; ONNX Runtime", results["many_streams"]["ms_per_s"], window_ms / 0.24)
+    compare("SCRATCH, one live stream; ONNX Runtime", results["one_stream"]["ms_per_s"], window_ms / 0.24)
+    compare("SCRATCH, a file; ONNX Runtime", results["file"]["ms_per_s"], window_ms / 8)
+    torch.set_num_threads(1)
+    matrix = torch.randn(1024, 1024)
+    sgemm = 2 * 1024**3 / median_cpu(lambda: matrix @ matrix, 9) / 1e9
+    print(f"32 live streams reach {results['many_streams']['flop'] / 1e9:.0f} GFLOP/s; PyTorch's SGEMM {sgemm:.0f}")
+
+
+def yamnet(folder: Path) -> None:
+    output_of("sedlab", "pull", "audioset")
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "gst-sed"
+    places = [*map(Path, os.environ["SED_MODEL_PATH"].split(":")), cache]
+    net = Interpreter(str(next(file for place in places for file in place.glob("*yamnet.tflite"))), num_threads=1)
+    net.allocate_tensors()
+    net.set_tensor(net.get_input_details()[0]["index"], seeded.audio(15600).astype(np.float32))
+    window_ms = 1000 * median_cpu(net.invoke, 300)
+
+    for i in range(32):
+        write_wav(folder / f"audio/{i}.wav", 300, i)
+    for model, peer_hop in (("default", 0.24), ("small", 0.975)):
+        usage = run("gst-sed", "--model", model, "--live", "--threads", 1, "--jobs", 32, folder / "audio")
+        compare(f"{model}, 32 streams, whole process; YAMNet each {peer_hop} s", usage.cpu / 9.6, window_ms / peer_hop)
