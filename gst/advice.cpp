@@ -50,8 +50,7 @@ void advise_on_mismatch(GstPad* pad, const char* advice) {
 }
 
 void advise_if_turned_down(GstPad* pad) {
-  if (g_object_steal_data(G_OBJECT(pad), kAsked) != nullptr && gst_pad_has_current_caps(pad) == 0)
-    give_advice(pad);
+  if (g_object_steal_data(G_OBJECT(pad), kAsked) != nullptr) give_advice(pad);
 }
 
 }  // namespace sed::gst

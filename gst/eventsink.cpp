@@ -68,7 +68,7 @@ class EventSink final : public Configurable<SinkSettings> {
     };
   }
 
-  void set_property(std::size_t index, const GValue* value) {
+  void set_property(std::size_t index, const GValue* value) override {
     std::unique_lock lock(settings_mutex_);
     SinkSettings changed = settings_;
     SinkSettings::properties()[index].set(changed, value);

@@ -56,7 +56,7 @@ class MelSpec final : public Filter, public Configurable<Settings> {
   }
 
   GstStateChangeReturn change_state(GstStateChange transition, const auto& parent) {
-    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) advise_if_turned_down(sink_pad_);
+    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY && !offered_caps_) advise_if_turned_down(sink_pad_);
     const GstStateChangeReturn result = parent();
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) state_ = {};
     return result;
@@ -118,6 +118,7 @@ class MelSpec final : public Filter, public Configurable<Settings> {
   void add_to(Report& report) const override { report.level = level_; }
 
   bool negotiate(GstEvent* event) {
+    offered_caps_ = true;
     const GstCaps* audio = caps_of(event);
     const Settings now = settings();
     const auto own_caps = own(gst_caps_new_empty_simple(kMelType));
@@ -183,7 +184,7 @@ class MelSpec final : public Filter, public Configurable<Settings> {
       state_.timeline.advance(piece);
       flow = push(state_.spectrogram->push(
                       {samples == nullptr ? silence.data() : samples + done * state_.channels, count}),
-                  {});
+                  0);
     }
     if (state_.spectrogram->saw_invalid_samples() && !std::exchange(state_.warned, true)) {
       post_warning(element_,
@@ -198,7 +199,7 @@ class MelSpec final : public Filter, public Configurable<Settings> {
     state_.timeline = state_.timeline.next();
   }
 
-  GstFlowReturn push(const Features& features, GstBufferFlags flags) {
+  GstFlowReturn push(const Features& features, guint flags) {
     if (features.end == features.begin) return GST_FLOW_OK;
     level_ = state_.spectrogram->level();
     Owned<GstBuffer> buffer = MelFormat::pack(features);
@@ -208,6 +209,7 @@ class MelSpec final : public Filter, public Configurable<Settings> {
   }
 
   State state_;
+  std::atomic<bool> offered_caps_ = false;
   std::atomic<bool> restart_requested_ = false;
   std::atomic<double> level_ = Report().level;
 };

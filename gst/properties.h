@@ -58,17 +58,19 @@ struct Property {
 template <typename Settings>
 class Configurable {
  public:
+  virtual ~Configurable() = default;
+
   static std::vector<GParamSpec*> describe_properties() {
     std::vector<GParamSpec*> specs;
     for (const auto& property : Settings::properties()) specs.push_back(property.describe());
     return specs;
   }
 
-  void get_property(std::size_t index, GValue* value) const {
+  virtual void get_property(std::size_t index, GValue* value) const {
     Settings::properties()[index].get(settings(), value);
   }
 
-  void set_property(std::size_t index, const GValue* value) {
+  virtual void set_property(std::size_t index, const GValue* value) {
     const std::scoped_lock lock(settings_mutex_);
     Settings::properties()[index].set(settings_, value);
   }

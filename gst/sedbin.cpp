@@ -116,13 +116,13 @@ class SedBin final : public Configurable<Settings> {
     };
   }
 
-  void get_property(std::size_t index, GValue* value) const {
+  void get_property(std::size_t index, GValue* value) const override {
     if (index < Settings::properties().size()) return Configurable::get_property(index, value);
     const auto& [stage, name] = forwarded()[index - Settings::properties().size()];
     g_object_get_property(G_OBJECT(stages_[stage]), name, value);
   }
 
-  void set_property(std::size_t index, const GValue* value) {
+  void set_property(std::size_t index, const GValue* value) override {
     if (index < Settings::properties().size()) return Configurable::set_property(index, value);
     const auto& [stage, name] = forwarded()[index - Settings::properties().size()];
     g_object_set_property(G_OBJECT(stages_[stage]), name, value);

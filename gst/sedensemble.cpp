@@ -90,7 +90,7 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
     add_pad_template(element_class, "src", GST_PAD_SRC, kScoresType);
   }
 
-  void get_property(std::size_t index, GValue* value) const {
+  void get_property(std::size_t index, GValue* value) const override {
     if (index < Settings::properties().size()) return Configurable::get_property(index, value);
     const std::shared_ptr<const Setup> now = setup();
     if (index == Settings::properties().size()) {
@@ -270,14 +270,13 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
       state_->position = backlog.back().begin;
       const Scores rows =
           together ? state_->ensemble.catch_up(backlog) : state_->ensemble.push(backlog.back());
-      flow = push(rows, backlog.size() == 1 && GST_BUFFER_FLAG_IS_SET(buffer, kTailFlag) ? kTailFlag
-                                                                                         : GstBufferFlags{});
+      flow = push(rows, backlog.size() == 1 && GST_BUFFER_FLAG_IS_SET(buffer, kTailFlag) ? kTailFlag : 0);
       backlog.clear();
     }
     return flow;
   }
 
-  GstFlowReturn push(const Scores& rows, GstBufferFlags flags) {
+  GstFlowReturn push(const Scores& rows, guint flags) {
     if (rows.empty()) return GST_FLOW_OK;
     const ScoreFormat& format = state_->setup->output;
     const Samples position = static_cast<Samples>(state_->rows) * format.layout.frame;

@@ -52,7 +52,7 @@ struct ScoreFormat {
 };
 
 /// Marks the buffers that an element puts out only because its stream has ended.
-inline constexpr GstBufferFlags kTailFlag = GST_BUFFER_FLAG_MARKER;
+inline constexpr guint kTailFlag = GST_BUFFER_FLAG_MARKER;
 
 /// Ends the stream where no standard event does.
 Owned<GstEvent> make_boundary(Reason reason);

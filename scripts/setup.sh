@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # What ./dev needs before it can run anything. Expects $root and $build.
 
+# Another version builds too: SED_TORCH_VERSION=2.16.0 ./dev run, in a checkout without a build folder.
 torch_version=${SED_TORCH_VERSION:-2.11.0}
 
 product_packages=(

@@ -45,8 +45,11 @@ class Splitter {
   bool next_row(std::vector<std::string_view>& fields) {
     for (fields.clear(); fields.empty() && at_ < end_;) {
       line_ = next_line_++;
-      do fields.push_back(without_guard(next_field()));
-      while (at_ < end_ && *at_++ == separator_);
+      for (bool more = true; more;) {
+        fields.push_back(without_guard(next_field()));
+        more = at_ < end_ && *at_ == separator_;
+        at_ = std::min(at_ + 1, end_);
+      }
       if (at_ < end_ && at_[-1] == '\r' && *at_ == '\n') ++at_;
       while (!fields.empty() && fields.back().empty()) fields.pop_back();
     }

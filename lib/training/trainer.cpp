@@ -115,13 +115,15 @@ Dataset open_dataset(const Recipe& recipe, const std::vector<std::size_t>& membe
   if (job.data.empty()) fail("This recipe needs training data; give its folder with --data.");
   Dataset dataset = Dataset::open(job.data, recipe.manifest.classes.labels, recipe.mix);
   const bool strong = dataset.strong && recipe.batch.strong > 0;
-  if (!strong && !(dataset.weak && recipe.batch.weak > 0)) {
+  const bool weak = dataset.weak && recipe.batch.weak > 0;
+  const bool unlabelled = dataset.unlabelled && recipe.batch.unlabelled > 0;
+  if (!strong && !weak) {
     fail("\"{}\" holds no labelled clips of a kind that the recipe's batch takes.", job.data.native());
   }
   for (const std::size_t member : members) {
     const Course& course = recipe.courses[member];
     const std::string& name = recipe.manifest.members[member].name;
-    if (course.regime != Regime::supervised && !(dataset.unlabelled && recipe.batch.unlabelled > 0)) {
+    if (course.regime != Regime::supervised && !unlabelled) {
       fail("The regime of {} needs unlabelled clips, in \"{}\" and in the batch.", name, job.data.native());
     }
     if (course.distillation > 0 && !strong)

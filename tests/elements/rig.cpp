@@ -15,6 +15,7 @@ class GStreamer : public testing::Environment {
   }
   void TearDown() override { gst_deinit(); }
 };
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): this is how GoogleTest registers one
 const testing::Environment* const kEnvironment = testing::AddGlobalTestEnvironment(new GStreamer);
 
 }  // namespace
@@ -176,7 +177,7 @@ void Rig::flush(double start) const {
   start_segment(start);
 }
 
-GstFlowReturn Rig::push(std::span<const float> samples, GstClockTime time, GstBufferFlags flags) const {
+GstFlowReturn Rig::push(std::span<const float> samples, GstClockTime time, guint flags) const {
   GstBuffer* buffer = gst_buffer_new_memdup(samples.data(), samples.size_bytes());
   buffer->pts = time;
   GST_BUFFER_FLAG_SET(buffer, flags);

@@ -15,7 +15,7 @@ namespace sed::test {
 using gst::own;
 using gst::Owned;
 
-constexpr GstClockTime ns(double seconds) { return static_cast<GstClockTime>(seconds * GST_SECOND + 0.5); }
+inline GstClockTime ns(double seconds) { return std::llround(seconds * GST_SECOND); }
 
 /// A bus message of ours, with times in seconds.
 struct Heard {
@@ -76,7 +76,7 @@ class Rig : public Pipeline {
   void set_format(int rate, int channels = 1);
   void start_segment(double start, double rate = 1) const;
   void flush(double start = 0) const;
-  GstFlowReturn push(std::span<const float> samples, GstClockTime time, GstBufferFlags flags = {}) const;
+  GstFlowReturn push(std::span<const float> samples, GstClockTime time, guint flags = 0) const;
   /// In buffers of 20 ms. `stamp` turns seconds of audio into a timestamp.
   void play(const std::vector<float>& audio, const std::function<GstClockTime(double)>& stamp = ns) const;
   void play_at(double start, const std::vector<float>& audio) const;

@@ -30,7 +30,7 @@ void write_tone_weights(const fs::path& path, const Member& member) {
   t["stages.2.weight"].slice(2, 2).slice(3, 1).fill_(1);
   t["gru.0.input.bias"].slice(0, 16, 32).fill_(-30);
   for (const int c : {0, 1}) {
-    t["mix.weight"][c][3 * c].fill_(1);
+    t["mix.weight"][c][3L * c].fill_(1);
     t["gru.0.input.weight"][32 + c][c].fill_(20);
     for (const int subframe : {0, 1}) t["scores.weight"][2 * subframe + c][c].fill_(6);
   }
