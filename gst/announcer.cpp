@@ -78,17 +78,22 @@ void Announcer::end_stream(Reason reason) {
   if (writer_ && reason != Reason::gap) writer_->flush();
 }
 
-void Announcer::check_for_stall() {
-  const std::chrono::nanoseconds silence = Clock::now() - heard_at_;
-  const GstClockTimeDiff overdue = silence.count() - to_time(format_.interval);
-  if (settings_.stall_timeout == 0 || overdue < 0 ||
-      static_cast<GstClockTime>(overdue) < settings_.stall_timeout)
-    return;
-  if (Report::ask(pad_).lag > 0) return;  // audio has come, and the engine is overloaded
+GstClockTime Announcer::check_for_stall(bool playing) {
+  if (!playing || settings_.stall_timeout == 0 || !is_live()) {
+    heard_at_.reset();
+    return GST_CLOCK_TIME_NONE;
+  }
+  if (!heard_at_) heard_at_ = Clock::now();
+  const GstClockTime silence = std::chrono::nanoseconds(Clock::now() - *heard_at_).count();
+  const GstClockTime allowed =
+      std::min<guint64>(settings_.stall_timeout, G_MAXINT64) + to_time(format_.interval);
+  if (silence < allowed) return allowed - silence;
+  if (Report::ask(pad_).lag > 0) return GST_CLOCK_TIME_NONE;  // audio has come, and the engine is overloaded
   start_output();
   latest_scores_.clear();
   if (tracker_) announce(tracker_->close(Reason::stalled));
   report_status(kNoInput, running_time_now(element_).value_or(reported_at_));
+  return GST_CLOCK_TIME_NONE;
 }
 
 Moment Announcer::moment_at(Samples position) {

@@ -22,15 +22,13 @@ class Announcer {
   void take(GstBuffer* buffer);
   void end_stream(Reason reason);
 
-  bool is_live();
-  /// Starts the wait for input afresh.
-  void resume() { heard_at_ = Clock::now(); }
-  /// To be called now and then while a live source is playing.
-  void check_for_stall();
+  /// To be called now and then. Returns how long it is until the stream could stall, if it could.
+  GstClockTime check_for_stall(bool playing);
 
  private:
   using Clock = std::chrono::steady_clock;
 
+  bool is_live();
   void start_output();
   Moment moment_at(Samples position);
   void announce(const std::vector<Event>& events);
@@ -57,8 +55,8 @@ class Announcer {
   std::vector<float> latest_scores_;
 
   std::string state_;
-  GstClockTime reported_at_ = 0;  // running time
-  Clock::time_point heard_at_ = Clock::now();
+  GstClockTime reported_at_ = 0;               // running time
+  std::optional<Clock::time_point> heard_at_;  // unset while paused
 };
 
 }  // namespace sed::gst

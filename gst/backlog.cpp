@@ -59,6 +59,20 @@ void Backlog::set_flow(GstFlowReturn flow) {
   taken_.notify_one();
 }
 
+void Backlog::open() {
+  const std::scoped_lock lock(mutex_);
+  open_ = true;
+  flow_ = GST_FLOW_OK;
+}
+
+void Backlog::close() {
+  {
+    const std::scoped_lock lock(mutex_);
+    open_ = false;
+  }
+  set_flow(GST_FLOW_FLUSHING);
+}
+
 std::vector<Owned<GstEvent>> Backlog::restart() {
   const std::scoped_lock lock(mutex_);
   std::vector<Owned<GstEvent>> events;
@@ -66,7 +80,7 @@ std::vector<Owned<GstEvent>> Backlog::restart() {
     if (!is_buffer(item)) events.push_back(std::get<Owned<GstEvent>>(std::move(item)));
   }
   queued_ = in_hand_ = 0;
-  flow_ = GST_FLOW_OK;
+  if (open_) flow_ = GST_FLOW_OK;
   return events;
 }
 

@@ -33,7 +33,10 @@ class Backlog {
   std::vector<Item> take();
   void set_flow(GstFlowReturn flow);
 
-  /// Empties it, lets it flow again, and returns the events that were dropped.
+  /// It flows only between open() and close().
+  void open();
+  void close();
+  /// Empties it, lets it flow again if it is open, and returns the events that were dropped.
   std::vector<Owned<GstEvent>> restart();
   /// The audio that is queued or being scored.
   GstClockTime lag() const;
@@ -43,6 +46,7 @@ class Backlog {
   std::condition_variable added_, taken_;
   std::deque<Item> items_;
   GstClockTime queued_ = 0, in_hand_ = 0;
+  bool open_ = false;
   GstFlowReturn flow_ = GST_FLOW_FLUSHING;
 };
 

@@ -25,11 +25,23 @@
 #include "element.h"
 #include "elements.h"
 #include "sed/error.h"
+#include "timer.h"
 
 namespace sed::gst {
 namespace {
 
-constexpr GstClockTime kStallCheckInterval = 250 * GST_MSECOND;
+// The timeout may be changed at any time, so the timer never sleeps longer.
+constexpr GstClockTime kLongestSleep = GST_SECOND;
+
+/// A bin does not pass PLAYING on to a sink that is still waiting for its first data.
+bool is_meant_to_play(GstElement* element) {
+  GST_OBJECT_LOCK(element);
+  const bool playing = GST_STATE_TARGET(element) == GST_STATE_PLAYING;
+  const bool waiting = GST_STATE_PENDING(element) != GST_STATE_VOID_PENDING;
+  GST_OBJECT_UNLOCK(element);
+  const auto parent = own(playing || !waiting ? nullptr : gst_element_get_parent(element));
+  return playing || (parent && is_meant_to_play(GST_ELEMENT_CAST(parent.get())));
+}
 
 class EventSink;
 using Type = ElementType<EventSink, GstBaseSink, GstBaseSinkClass>;
@@ -87,9 +99,10 @@ class EventSink final : public Configurable<SinkSettings> {
       const std::scoped_lock lock(announcer_mutex_);
       announcer_.emplace(element_, pad_, settings(), next_id_);
     }
-    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) stop_watching();
+    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) timer_.stop();
     const GstStateChangeReturn result = parent();
-    if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) watch();
+    // Not only from PLAYING on: a live source that never sends anything keeps the sink from getting there.
+    if (transition == GST_STATE_CHANGE_READY_TO_PAUSED && result != GST_STATE_CHANGE_FAILURE) timer_.start();
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) stop();
     return result;
   }
@@ -141,38 +154,20 @@ class EventSink final : public Configurable<SinkSettings> {
     at_end_ = false;
   }
 
-  /// The system clock's one thread serves all instances. The timer holds a reference to the element.
-  void watch() {
-    const auto clock = own(gst_system_clock_obtain());
-    timer_ = gst_clock_new_periodic_id(clock.get(), gst_clock_get_time(clock.get()) + kStallCheckInterval,
-                                       kStallCheckInterval);
-    const auto tick = [](GstClock* /*clock*/, GstClockTime /*time*/, GstClockID /*id*/,
-                         gpointer element) -> gboolean {
-      Type::of(element).check_for_stall();
-      return TRUE;
-    };
-    gst_clock_id_wait_async(timer_, tick, gst_object_ref(element_), gst_object_unref);
-  }
-
-  void stop_watching() {
-    if (timer_ == nullptr) return;
-    gst_clock_id_unschedule(timer_);
-    gst_clock_id_unref(std::exchange(timer_, nullptr));
-  }
-
-  void check_for_stall() {
+  /// Returns when to check again.
+  GstClockTime check_for_stall() {
+    GstClockTime wait = kLongestSleep;
     // A stream that is busy, if only writing to a full pipe, must not hold up the others' checks.
     const std::unique_lock lock(announcer_mutex_, std::try_to_lock);
-    if (!lock) return;
-    with_announcer([&](Announcer& announcer) {
-      const bool expects_input = !at_end_ && running_time_now(element_) && announcer.is_live();
-      expects_input ? announcer.check_for_stall() : announcer.resume();
-    });
+    if (!lock || at_end_) return wait;
+    const bool playing = is_meant_to_play(element_);
+    with_announcer([&](Announcer& announcer) { wait = std::min(wait, announcer.check_for_stall(playing)); });
+    return wait;
   }
 
   GstElement* element_;
   GstPad* pad_;
-  GstClockID timer_ = nullptr;
+  Timer timer_{element_, [this] { return check_for_stall(); }};
   std::atomic<bool> at_end_ = false;
 
   std::optional<Classes> model_;  // guarded by settings_mutex_

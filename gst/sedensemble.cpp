@@ -110,14 +110,13 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
   GstStateChangeReturn change_state(GstStateChange transition, const auto& parent) {
     if (transition == GST_STATE_CHANGE_NULL_TO_READY || transition == GST_STATE_CHANGE_READY_TO_PAUSED)
       load();
-    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) backlog_.set_flow(GST_FLOW_FLUSHING);
-    if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) backlog_.restart();
+    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) backlog_.close();
+    if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) backlog_.open();
     const GstStateChangeReturn result = parent();
     if (transition == GST_STATE_CHANGE_READY_TO_PAUSED && result != GST_STATE_CHANGE_FAILURE) start_task();
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
       gst_pad_stop_task(source_pad_);
       backlog_.restart();
-      backlog_.set_flow(GST_FLOW_FLUSHING);
     }
     if (transition == GST_STATE_CHANGE_READY_TO_NULL) {
       state_.reset();

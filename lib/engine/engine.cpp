@@ -11,6 +11,14 @@ namespace {
 constexpr Samples kCpuBatch = Samples{4} * kSampleRate;
 constexpr Samples kGpuBatch = Samples{256} * kSampleRate;
 
+/// Runs a little silence, so that no stream's first hop pays for paging in code and starting threads.
+void warm_up(const std::shared_ptr<Engine>& engine) {
+  constexpr Samples kLength = kSampleRate / 5;
+  MelSpectrogram spectrogram({engine->model().front_ends});
+  Ensemble ensemble(engine, {.hop = kLength, .lookahead = 0});
+  ensemble.push(spectrogram.push(std::vector<float>(kLength + spectrogram.latency())));
+}
+
 }  // namespace
 
 Engine::Runtime::Runtime(const std::filesystem::path& folder, const nets::Placement& placement,
@@ -43,7 +51,11 @@ std::shared_ptr<Engine> Engine::open(const std::string& model, const std::string
   std::erase_if(engines, [](const auto& entry) { return entry.second.expired(); });
   std::weak_ptr<Engine>& known = engines[{folder, placement.device.str()}];
   std::shared_ptr<Engine> engine = known.lock();
-  if (!engine) known = engine = std::make_shared<Engine>(std::make_unique<Runtime>(folder, placement));
+  if (!engine) {
+    engine = std::make_shared<Engine>(std::make_unique<Runtime>(folder, placement));
+    warm_up(engine);
+    known = engine;
+  }
   if (placement.device.is_cpu()) {
     engine->runtime_->batcher().allow_threads(
         threads > 0 ? threads : static_cast<int>(std::thread::hardware_concurrency()));

@@ -1,7 +1,5 @@
 #include "metrics/annotations.h"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <array>
 #include <set>
@@ -16,6 +14,14 @@ namespace {
 
 constexpr double kRounding = 1e-6;
 
+std::string folded(std::string_view label) {
+  std::string letters;
+  for (const unsigned char letter : label) {
+    if (letter != ' ' && letter != '_' && letter != '.') letters += static_cast<char>(std::tolower(letter));
+  }
+  return letters;
+}
+
 void add_event(const Sheet& sheet, std::size_t row, Annotation& annotation) {
   const Span span{sheet.number(row, sheet.column("onset")), sheet.number(row, sheet.column("offset"))};
   const std::string label(sheet.text(row, sheet.column("event_label")));
@@ -24,6 +30,18 @@ void add_event(const Sheet& sheet, std::size_t row, Annotation& annotation) {
   if (span.length() < 0) sheet.reject(row, "the offset is before the onset");
   if (span.length() == 0) sheet.reject(row, "the event has no length");
   annotation[label].push_back(span);
+}
+
+/// "Dog" and "dog." in one table are a slip, not two classes.
+void reject_second_spellings(const Sheet& sheet) {
+  std::map<std::string, std::string_view> spellings;
+  const std::size_t column = sheet.column("event_label");
+  for (std::size_t row = 0; row < sheet.rows(); ++row) {
+    const std::string_view label = sheet.text(row, column);
+    const std::string_view first = spellings.emplace(folded(label), label).first->second;
+    if (first != label)
+      sheet.reject(row, fmt::format("the label \"{}\" is spelt \"{}\" further up", label, first));
+  }
 }
 
 void merge_overlaps(Annotation& annotation) {
@@ -86,6 +104,7 @@ Annotations read_annotations(const std::filesystem::path& path) {
   const Sheet sheet(path);
   const std::size_t file_name = sheet.column("filename");
   const std::array fields{sheet.column("onset"), sheet.column("offset"), sheet.column("event_label")};
+  reject_second_spellings(sheet);
   Annotations annotations;
   for (std::size_t row = 0; row < sheet.rows(); ++row) {
     if (sheet.text(row, file_name).empty()) sheet.reject(row, "the file name is missing");
@@ -137,13 +156,11 @@ Truth Truth::read(const std::filesystem::path& events, const std::filesystem::pa
 
 Detections read_detections(const std::filesystem::path& path, const Truth& truth) {
   Annotations annotations = read_annotations(path);
-  // As with scores, a class that has no true event is not judged.
+  // As with scores, a class that has no true event is not judged. Another spelling of one that has is an
+  // error.
   for (auto& entry : annotations) {
     std::erase_if(entry.second, [&](const auto& events) {
-      const auto same = [&](const std::string& label) {
-        return strcasecmp(label.c_str(), events.first.c_str()) == 0;
-      };
-      return std::ranges::none_of(truth.labels, same);
+      return std::ranges::count(truth.labels, folded(events.first), folded) == 0;
     });
   }
   return arrange(annotations, truth, path);

@@ -6,11 +6,12 @@
 #include <benchmark/benchmark.h>
 
 #include <ctime>
+#include <numeric>
 #include <thread>
 
 #include "common/thread_limit.h"
 #include "engine/loaded_model.h"
-#include "sed/ensemble.h"
+#include "sed/detector.h"
 #include "support/seeded.h"
 #include "support/tensors.h"
 
@@ -49,6 +50,21 @@ void stream(benchmark::State& state, const std::shared_ptr<Engine>& engine, cons
                             benchmark::Counter::kIsRate};
 }
 
+/// The time of the process's first hop, over the mean of later ones. It must be the first to run.
+void first_hop(benchmark::State& state, const std::shared_ptr<Engine>& engine) {
+  Detector detector(engine);
+  const std::vector<float> audio = seeded_audio(engine->model().hop);
+  detector.push(std::span(audio).first(audio.size() / 2));
+  std::vector<double> times;
+  while (state.KeepRunning()) {
+    const std::clock_t start = std::clock();
+    detector.push(audio);
+    times.push_back(static_cast<double>(std::clock() - start));
+  }
+  state.counters["later_hops"] =
+      times.front() / (std::reduce(times.begin() + 1, times.end()) / static_cast<double>(times.size() - 1));
+}
+
 /// Recomputes the whole window at each live hop, with the plain forward pass.
 void recompute(benchmark::State& state, const std::filesystem::path& folder, bool kernels) {
   const ThreadLimit one_thread(1);
@@ -71,9 +87,10 @@ int main(int argc, char** argv) try {
   using namespace sed;
   benchmark::Initialize(&argc, argv);
   const auto engine = Engine::open(argc > 1 ? argv[1] : "default", argc > 2 ? argv[2] : "cpu", 1);
-  const auto add = [](const char* name, auto function, auto... arguments) {
+  const auto add = [](const char* name, auto function, const auto&... arguments) {
     benchmark::RegisterBenchmark(name, function, arguments...)->UseRealTime()->Unit(benchmark::kMillisecond);
   };
+  benchmark::RegisterBenchmark("first_hop", test::first_hop, engine)->Iterations(100);
   add("one_stream", test::stream, engine, Schedule(), 1);
   add("many_streams", test::stream, engine, Schedule(), argc > 3 ? std::stoi(argv[3]) : 32);
   add("file", test::stream, engine, Schedule::for_files(engine->model()), 1);

@@ -30,6 +30,10 @@ def scaling(folder: Path) -> None:
         os.link(short, folder / f"many/{i}.wav")
     show("gst-sed, 10,000 files of 2 s", run("gst-sed", folder / "many"))
 
+    first = json.loads(output_of("engine-bench", "--benchmark_filter=first", "--benchmark_format=json"))["benchmarks"][
+        0
+    ]
+    print(f"The first hop takes as long as {first['later_hops']:.1f} later ones")
     wav = write_wav(folder / "a.wav", 60)
     one, many = (run("gst-sed", "--live", "--threads", 1, "--jobs", n, *[wav] * n).megabytes for n in (1, 101))
     print(f"One live stream takes {one:.0f} MB, and each further one {(many - one) / 100:.2f} MB")

@@ -179,9 +179,10 @@ TEST_F(Streaming, CatchingUpTakesFewPassesAndSkipsNoFrame) {
   const std::vector<float> audio = seeded_audio(to_samples(12));
   const Features features = features_of(audio, engine->model().front_ends);
   Ensemble ensemble(engine, {.hop = to_samples(0.5)});
+  const std::int64_t hops = engine->stats().hops;
   Scores rows = ensemble.catch_up({&features, 1});
   append(rows, ensemble.drain());
-  EXPECT_EQ(engine->stats().hops, 2);
+  EXPECT_EQ(engine->stats().hops, hops + 2);
   expect_near(columns_of(rows, ensemble.layout()),
               by_definition(scratch_.path(), audio, to_samples(10), {to_samples(9)}));
 }

@@ -108,6 +108,13 @@ TEST_F(MidEvent, AnUnknownLabelIsAWarningAndTheOldValueStays) {
   expect_one_offset("eos");
 }
 
+TEST(Endings, ALiveSourceThatNeverSendsIsReported) {
+  const Pipeline pipeline("appsrc is-live=true format=time ! sedbin model=MODEL stall-timeout=100000000");
+  gst_element_set_state(pipeline.get(), GST_STATE_PLAYING);
+  ASSERT_TRUE(pipeline.wait_for("sed-status"));
+  EXPECT_EQ(pipeline.heard("sed-status")[0].state, "no-input");
+}
+
 TEST(Endings, StreamsOfNoSamplesAndOfExactlyOneHop) {
   EXPECT_THAT(Rig().finish(), IsEmpty());
   Rig rig("classes=<Low>");

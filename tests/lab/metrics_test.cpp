@@ -124,6 +124,8 @@ TEST_F(LabelTable, IsRefusedWithTheFileTheLineAndTheCause) {
               HasSubstr("labels.csv:3: onset is \"0,5\", not a number"));
   EXPECT_THAT(complaint("a.wav,0,5,2,0,Dog\n"), HasSubstr("labels.csv:2: there are 6 fields for 4 columns"));
   EXPECT_THAT(complaint("a.wav,3,2,Dog\n"), HasSubstr(":2: the offset is before the onset"));
+  EXPECT_THAT(complaint("a.wav,1,2,Dog\nb.wav,1,2,dog.\n"),
+              HasSubstr(":3: the label \"dog.\" is spelt \"Dog\""));
   EXPECT_THAT(complaint("a.wav,1,2,\n"), HasSubstr(":2: the event has no label"));
   EXPECT_THAT(error_of([&] { read("file,onset,offset,event_label\n"); }),
               HasSubstr("no column \"filename\""));
