@@ -95,23 +95,33 @@ std::vector<Samples> Tuner::medians(const std::vector<Track>& tracks, std::vecto
   return start;
 }
 
-std::vector<float> Tuner::thresholds(const std::vector<Track>& filtered, std::vector<float> start) const {
+std::vector<float> Tuner::thresholds(const std::vector<Track>& filtered, std::vector<float> start,
+                                     double most_false_alarms) const {
+  struct Trial {
+    float threshold;
+    double f1, excess;  // false alarms an hour beyond the bound
+  };
+  double hours = 0;
+  for (const Truth::Clip& clip : truth_.clips) hours += clip.duration / 3600;
   Detections detections(filtered.size(), ClipEvents(columns_.size()));
   for (std::size_t c = 0; c < columns_.size(); ++c) {
     const auto judge = [&](float threshold) {
       for (std::size_t i = 0; i < filtered.size(); ++i)
         detections[i][c] = filtered[i].detect(columns_[c], threshold);
-      return count_intersections(truth_, detections, c).f1();
+      const double false_alarms = count_intersections(truth_, detections, c, kPsds2).false_positives / hours;
+      return Trial{threshold, count_intersections(truth_, detections, c).f1(),
+                   std::max(0.0, false_alarms - most_false_alarms)};
     };
-    std::vector<std::pair<float, double>> trials{{start[columns_[c]], judge(start[columns_[c]])}};
-    for (int step = 2; step <= 18; ++step) {
-      const float threshold = static_cast<float>(step) / 20;
-      trials.emplace_back(threshold, judge(threshold));
-    }
-    const double best = std::ranges::max(trials, {}, [](const auto& trial) { return trial.second; }).second;
-    std::erase_if(trials, [&](const auto& trial) { return trial.second < best - kClearClassGain; });
     float& own = start[columns_[c]];
-    own = std::ranges::min(trials, {}, [&](const auto& trial) { return std::abs(trial.first - own); }).first;
+    std::vector trials{judge(own)};
+    for (int step = 2; step <= 18; ++step) trials.push_back(judge(static_cast<float>(step) / 20));
+    const double least_excess = std::ranges::min(trials, {}, &Trial::excess).excess;
+    std::erase_if(trials, [&](const Trial& trial) { return trial.excess > least_excess; });
+    const double best = std::ranges::max(trials, {}, &Trial::f1).f1;
+    std::erase_if(trials, [&](const Trial& trial) { return trial.f1 < best - kClearClassGain; });
+    own = std::ranges::min(trials, {}, [&](const Trial& trial) {
+            return std::abs(trial.threshold - own);
+          }).threshold;
   }
   return start;
 }

@@ -17,8 +17,10 @@ class Tuner {
   /// The paper's "+Adapt". Of lengths that do about as well, the shortest wins, since it answers soonest.
   std::vector<Samples> medians(const std::vector<Track>& tracks, std::vector<Samples> start,
                                const std::vector<Samples>& longest) const;
-  /// For the best intersection F1.
-  std::vector<float> thresholds(const std::vector<Track>& filtered, std::vector<float> start) const;
+  /// For the best intersection F1, among those that give a class at most so many false alarms an hour, if any
+  /// do. A false alarm is an event less than a tenth of which is true.
+  std::vector<float> thresholds(const std::vector<Track>& filtered, std::vector<float> start,
+                                double most_false_alarms) const;
 
   double objective(const std::vector<Track>& filtered) const;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -44,6 +45,7 @@ struct TuneCommand {
   std::string objective = "both";
   std::vector<std::string> search{"weights", "medians", "thresholds"};
   std::vector<std::string> longest_medians;
+  double most_false_alarms = HUGE_VAL;
 
   void run() const;
 };

@@ -95,6 +95,9 @@ void add_tune(CLI::App& parent) {
   app->add_option("--only", tune->search, "Search only these")
       ->delimiter(',')
       ->check(CLI::IsMember(tune->search));
+  app->add_option("--most-false-alarms", tune->most_false_alarms,
+                  "Raise thresholds until each class has at most so many an hour")
+      ->type_name("N");
   app->add_option("--longest-median", tune->longest_medians, "Bound a median, and so its delay; repeatable")
       ->type_name("[LABEL=]SECONDS")
       ->allow_extra_args(false);

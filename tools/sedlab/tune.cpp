@@ -38,7 +38,8 @@ void TuneCommand::run() const {
   const std::vector<metrics::Track> mean = metrics::weighted_mean(members, weights);
   if (searches("medians")) classes.medians = tuner.medians(mean, classes.medians, longest);
   const std::vector<metrics::Track> filtered = metrics::filtered(mean, classes.medians);
-  if (searches("thresholds")) classes.thresholds = tuner.thresholds(filtered, classes.thresholds);
+  if (searches("thresholds"))
+    classes.thresholds = tuner.thresholds(filtered, classes.thresholds, most_false_alarms);
   for (std::size_t m = 0; m < weights.size(); ++m) manifest.members[m].weight = weights[m];
   manifest.save(folder);
 
