@@ -47,6 +47,7 @@ tensor_code = static_library('tensor_code',
     'engine/batch.cpp',
     'engine/device.cpp',
     'engine/engine.cpp',
+    'engine/graphs.cpp',
     'engine/loaded_model.cpp',
     'engine/trunk_cache.cpp',
     'features/log_mel.cpp',
@@ -120,12 +121,20 @@ import('pkgconfig').generate(name: 'sedcore', description: 'Streaming sound even
                              uninstalled_variables: {'headers': '${srcdir}/lib/include'})
 
 torch_cuda = cpp.find_library('torch_cuda', dirs: torch_dirs, required: get_option('cuda'))
+# CUDA's headers, from NVIDIA's wheels beside LibTorch's or else from the toolkit.
+cuda_headers = torch_root / '../nvidia/cu13/include'
+if torch_root != '' and fs.exists(cuda_headers / 'crt/host_config.h')
+  cuda_dep = declare_dependency(compile_args: '-idirafter' + cuda_headers)
+else
+  cuda_dep = dependency('cuda', required: get_option('cuda'), include_type: 'system')
+endif
 cuda_module = []
-if torch_cuda.found()
-  # It uses no symbol of torch_cuda, whose kernels register themselves when it is loaded.
-  cuda_module = shared_module('sedcuda', 'engine/cuda_module.cpp',
-    dependencies: [torch_dep, torch_cuda],
-    override_options: 'b_asneeded=false',
+if torch_cuda.found() and cuda_dep.found()
+  cuda_module = shared_library('sedcuda', 'engine/cuda_module.cpp',
+    dependencies: [
+      torch_dep, torch_cuda, cpp.find_library('c10_cuda', dirs: torch_dirs),
+      cuda_dep.partial_dependency(compile_args: true, includes: true),
+    ],
     install: true,
     install_rpath: torch_rpath,
   )

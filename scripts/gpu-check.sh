@@ -32,5 +32,5 @@ device=${3:-cuda}
 [ -e "$build/build.ninja" ] ||
   meson setup "$build" "$root" "-Dlibtorch=$torch" -Dcuda=enabled -Dtests=enabled -Dgstreamer=disabled -Dtraining=disabled -Dexamples=disabled
 ninja -C "$build"
-"$build/tests/engine-tests" --gtest_filter='*Agrees*'
+"$build/tests/engine-tests" --gtest_filter='Parity.*'
 "$build/tests/engine-bench" "$root/models/default" "$device" "$([ "$device" = cpu ] && echo 32 || echo 2000)" --benchmark_filter='stream|file'

@@ -34,8 +34,10 @@ install_packages() {
   [ ${#missing[@]} -gt 0 ] || return 0
   say "installing ${missing[*]}"
   [ "$(id -u)" = 0 ] || sudo=(sudo)
-  "${sudo[@]}" apt-get update -qq &&
-    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" ||
+  (
+    quietly "${sudo[@]}" apt-get update -qq
+    quietly "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+  ) ||
     die "these packages are missing, and could not be installed: ${missing[*]}"
 }
 
@@ -43,15 +45,15 @@ has_nvidia_driver() { [ -e /proc/driver/nvidia/version ] || [ -e /dev/nvidiactl 
 
 torch_folder() { echo "$root/.deps/torch-$torch_version$(has_nvidia_driver && echo -cuda)"; }
 
-# Without a GPU, LibTorch needs only two small CUDA libraries, to be loadable at all.
+# Without a GPU, LibTorch needs only two small CUDA libraries, to be loadable at all. crt holds headers.
 install_torch() {
-  local folder wanted=("torch==$torch_version")
+  local folder wanted=("torch==$torch_version" 'nvidia-cuda-crt==13.0.*')
   folder=$(torch_folder)
   [ ! -d "$folder" ] || return 0
   say "downloading LibTorch $torch_version"
   has_nvidia_driver || wanted+=(--no-deps 'nvidia-cuda-cupti==13.0.*' 'nvidia-cuda-runtime==13.0.*')
   rm -rf "$folder.part"
-  python3 -m pip install --quiet --no-compile --target "$folder.part" "${wanted[@]}" ||
+  PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --no-compile --target "$folder.part" "${wanted[@]}" ||
     die "pip could not download torch==$torch_version."
   mv "$folder.part" "$folder"
 }

@@ -1,17 +1,51 @@
 #include "engine/cuda_module.h"
 
 #include <ATen/Context.h>
-#include <ATen/core/Tensor.h>
+#include <ATen/cuda/CUDAGraph.h>
 #include <ATen/ops/ones.h>
+#include <c10/core/InferenceMode.h>
+#include <c10/core/StreamGuard.h>
 
+#include <mutex>
 #include <string>
 
-const char* sed_cuda_check(int index) {
+namespace {
+
+/// An engine's graphs run one after another, so they share a pool of memory.
+struct Capture {
+  c10::cuda::CUDAStream stream;  // the default stream cannot be captured
+  c10::MempoolId_t pool = at::cuda::graph_pool_handle();
+
+  sed::Recorder::Work operator()(const sed::Recorder::Work& work) const {
+    static std::mutex mutex;  // LibTorch allows one capture at a time
+    const std::scoped_lock lock(mutex);
+    const c10::StreamGuard on_stream(stream.unwrap());
+    // The tensors that a graph registers with the random generator are shared with the host program.
+    const c10::InferenceMode plain_tensors(false);
+    const auto graph = std::make_shared<at::cuda::CUDAGraph>();
+    graph->capture_begin(pool, cudaStreamCaptureModeThreadLocal);
+    try {
+      const c10::InferenceMode inference;
+      work();
+    } catch (...) {
+      graph->capture_end();
+      throw;
+    }
+    graph->capture_end();
+    return [graph] { graph->replay(); };
+  }
+};
+
+}  // namespace
+
+const char* sed_cuda_open(int index, sed::Recorder* recorder) {
   thread_local std::string problem;
   try {
     const auto count = static_cast<int>(at::getNumGPUs());
     if (index < count) {
-      at::ones({2}, at::Device(at::kCUDA, static_cast<at::DeviceIndex>(index))).sum().item();
+      const at::Device device(at::kCUDA, static_cast<at::DeviceIndex>(index));
+      at::ones({2}, device).sum().item();
+      recorder->record = Capture{c10::cuda::getStreamFromPool(false, device.index())};
       return nullptr;
     }
     problem = "there is no GPU " + std::to_string(index) + " among the " + std::to_string(count) + " found.";

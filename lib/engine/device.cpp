@@ -11,18 +11,20 @@
 namespace sed {
 namespace {
 
-void require_gpu(int index) {
+Device open_gpu(c10::DeviceIndex index) {
   if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) fail("CUDA is not available: there is no NVIDIA driver.");
   void* module = dlopen((library_folder() / "libsedcuda.so").c_str(), RTLD_NOW | RTLD_GLOBAL);
   if (module == nullptr) fail("CUDA is not available: {}.", dlerror());  // NOLINT(concurrency-mt-unsafe)
-  const auto check = reinterpret_cast<decltype(&sed_cuda_check)>(dlsym(module, "sed_cuda_check"));
-  if (const char* problem = check(index)) fail("CUDA is not available: {}", problem);
+  const auto open = reinterpret_cast<decltype(&sed_cuda_open)>(dlsym(module, "sed_cuda_open"));
+  Device gpu{{.device = {c10::kCUDA, index}, .precision = at::kHalf}};
+  if (const char* problem = open(index, &gpu.recorder)) fail("CUDA is not available: {}", problem);
+  return gpu;
 }
 
 }  // namespace
 
-c10::Device open_device(const std::string& name) {
-  if (name == "cpu") return c10::kCPU;
+Device open_device(const std::string& name) {
+  if (name == "cpu") return {};
   c10::DeviceIndex index = 0;
   const char* end = name.data() + name.size();
   const bool numbered = name.starts_with("cuda:") && name.size() > 5 && name.size() < 8 &&
@@ -31,12 +33,11 @@ c10::Device open_device(const std::string& name) {
     fail("Unknown device \"{}\"; choose from auto, cpu, cuda and cuda:N.", name);
   }
   try {
-    require_gpu(index);
+    return open_gpu(index);
   } catch (const Error&) {
-    if (name == "auto") return c10::kCPU;
+    if (name == "auto") return {};
     throw;
   }
-  return {c10::kCUDA, index};
 }
 
 }  // namespace sed

@@ -7,10 +7,9 @@
 
 namespace sed {
 
+class Graphs;
+struct Device;
 struct LoadedModel;
-namespace nets {
-struct Placement;
-}
 
 class Engine::Runtime {
  public:
@@ -20,8 +19,11 @@ class Engine::Runtime {
     Samples frame;
   };
 
-  Runtime(const std::filesystem::path& folder, const nets::Placement& placement,
-          const std::string& solo = {});
+  /// A new engine, warmed up. With `solo`, only that member runs.
+  static std::shared_ptr<Engine> start(const std::filesystem::path& folder, const Device& device, int threads,
+                                       const std::string& solo = {});
+
+  Runtime(const std::filesystem::path& folder, const Device& device, const std::string& solo);
   ~Runtime();
 
   const ModelInfo& model() const;
@@ -29,9 +31,12 @@ class Engine::Runtime {
   const std::vector<MemberInfo>& members() const { return members_; }
   Stats stats() const { return {hops_, batches_, multiply_adds_}; }
   Batcher& batcher() { return batcher_; }
+  /// 0 is one for each core. One thread feeds a GPU.
+  void allow_threads(int threads);
 
  private:
   std::unique_ptr<const LoadedModel> model_;
+  std::unique_ptr<Graphs> graphs_;
   std::string device_;
   std::vector<MemberInfo> members_;
   std::atomic<std::int64_t> hops_ = 0, batches_ = 0, multiply_adds_ = 0;

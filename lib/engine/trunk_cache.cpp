@@ -1,5 +1,6 @@
 #include "engine/trunk_cache.h"
 
+#include <ATen/ops/_foreach_copy.h>
 #include <ATen/ops/cat.h>
 
 #include <cstring>
@@ -20,56 +21,95 @@ std::vector<at::Tensor> unpack(const at::Tensor& rows, std::span<const std::int6
   return slots;
 }
 
-/// Like to.narrow(1, at, n).copy_(from[item]), where both are dense behind their first axis. On the CPU it
-/// spares LibTorch's set-up, which costs more than the copy.
-void copy_item(const at::Tensor& from, std::int64_t item, const at::Tensor& to, std::int64_t offset) {
-  const std::int64_t count = from.numel() / from.size(0);
-  if (count == 0) return;
-  if (to.is_cpu() && from.stride(-1) == 1 && from.stride(1) * from.size(1) == count) {
-    std::memmove(to.mutable_data_ptr<float>() + offset, from.const_data_ptr<float>() + item * from.stride(0),
-                 count * sizeof(float));
-  } else {
-    to.view(-1).narrow(0, offset, count).view_as(from[item]).copy_(from[item]);
+/// The tensors are the trunk's output, then the pieces of the new pending rows. The notes are the rows'
+/// layout, then the count of settled frames.
+Graphs::Outcome run_trunk(const nets::Sequence& trunk, std::span<const std::int64_t> layout,
+                          const Graphs::Inputs& inputs, bool one_piece) {
+  const at::Tensor& input = inputs[0].front();
+  std::vector<at::Tensor> slots;
+  if (!layout.empty()) slots = unpack(inputs[1].size() == 1 ? inputs[1].front() : at::cat(inputs[1]), layout);
+  nets::Pass pass{.pending = &slots};
+  const nets::Frames output = trunk.forward({input, input.size(1)}, pass);
+
+  Graphs::Outcome outcome{.tensors = {output.values}, .multiply_adds = pass.multiply_adds};
+  for (const at::Tensor& slot : slots) {
+    const std::array<std::int64_t, 4> undefined{0, -1, 0, 0};
+    const at::IntArrayRef shape = slot.defined() ? slot.sizes() : undefined;
+    outcome.notes.insert(outcome.notes.end(), shape.begin() + 1, shape.end());
+    if (slot.defined()) outcome.tensors.push_back(one_piece ? slot.flatten(1).to(at::kFloat) : slot);
   }
+  outcome.notes.push_back(output.settled);
+  if (one_piece && outcome.tensors.size() > 1)
+    outcome.tensors = {output.values, at::cat(at::TensorList(outcome.tensors).slice(1), 1)};
+  return outcome;
 }
 
 }  // namespace
 
-std::int64_t TrunkCache::advance(const nets::Sequence& trunk, std::span<TrunkCache* const> caches,
-                                 const at::Tensor& input, std::span<const std::int64_t> keep_from) {
-  std::vector<at::Tensor> slots;
-  if (!caches.front()->layout_.empty()) {
-    std::vector<at::Tensor> rows;
+/// Scatters a batch's items over the streams: on a GPU with one launch for all, and on the CPU without
+/// LibTorch's set-up, which costs more than the copy.
+class TrunkCache::Copies {
+ public:
+  /// Copies from[item] into `to`, which is dense, `offset` values from its start.
+  void add(const at::Tensor& from, std::int64_t item, const at::Tensor& to, std::int64_t offset) {
+    const std::int64_t count = from.numel() / from.size(0);
+    if (count == 0) return;
+    const bool dense = from.stride(-1) == 1 && from.stride(1) * from.size(1) == count;
+    if (dense && to.is_cpu() && from.scalar_type() == at::kFloat && to.scalar_type() == at::kFloat) {
+      std::memcpy(to.mutable_data_ptr<float>() + offset, from.const_data_ptr<float>() + item * from.stride(0),
+                  count * sizeof(float));
+    } else {
+      from_.push_back(from[item].flatten());
+      to_.push_back(to.as_strided({count}, {1}, offset));
+    }
+  }
+
+  void finish() const {
+    if (!to_.empty()) at::_foreach_copy_(to_, from_);
+  }
+
+ private:
+  std::vector<at::Tensor> from_, to_;
+};
+
+std::int64_t TrunkCache::advance(const nets::Sequence& trunk, Graphs& graphs,
+                                 std::span<TrunkCache* const> caches, const at::Tensor& input,
+                                 std::span<const std::int64_t> keep_from) {
+  const std::vector<std::int64_t>& layout = caches.front()->layout_;
+  Graphs::Inputs inputs{{input}};
+  if (!layout.empty()) {
+    std::vector<at::Tensor>& rows = inputs.emplace_back();
     for (const TrunkCache* cache : caches) rows.push_back(cache->pending_);
-    slots = unpack(rows.size() == 1 ? rows.front() : at::cat(rows), caches.front()->layout_);
   }
+  const Graphs::Outcome outcome =
+      graphs.run(&trunk, layout, kLargestBatch, inputs,
+                 [&trunk, layout, one_piece = graphs.enabled()](const Graphs::Inputs& batch) {
+                   return run_trunk(trunk, layout, batch, one_piece);
+                 });
 
-  nets::Pass pass{.pending = &slots};
-  const nets::Frames output = trunk.forward({input, input.size(1)}, pass);
-
-  std::vector<std::int64_t> layout;
+  const nets::Frames output{outcome.tensors.front(), outcome.notes.back()};
+  const std::span pieces = std::span(outcome.tensors).subspan(1);
   std::int64_t size = 0;
-  for (const at::Tensor& slot : slots) {
-    const std::array<std::int64_t, 4> undefined{0, -1, 0, 0};
-    const at::IntArrayRef shape = slot.defined() ? slot.sizes() : undefined;
-    layout.insert(layout.end(), shape.begin() + 1, shape.end());
-    size += shape[1] * shape[2] * shape[3];
-  }
+  for (const at::Tensor& piece : pieces) size += piece.numel() / piece.size(0);
+  Copies rows;
+  Copies windows;  // apart, since one launch takes one type
   for (std::int64_t i = 0; TrunkCache * cache : caches) {
     cache->pending_ = input.new_empty({1, size});
-    for (std::int64_t offset = 0; const at::Tensor& slot : slots) {
-      if (!slot.defined()) continue;
-      copy_item(slot, i, cache->pending_, offset);
-      offset += slot.numel() / slot.size(0);
+    for (std::int64_t offset = 0; const at::Tensor& piece : pieces) {
+      rows.add(piece, i, cache->pending_, offset);
+      offset += piece.numel() / piece.size(0);
     }
-    cache->layout_ = layout;
-    cache->store(output, i, keep_from[i]);
+    cache->layout_.assign(outcome.notes.begin(), outcome.notes.end() - 1);
+    cache->store(output, i, keep_from[i], windows);
     ++i;
   }
-  return pass.multiply_adds;
+  rows.finish();
+  windows.finish();
+  return outcome.multiply_adds;
 }
 
-void TrunkCache::store(const nets::Frames& output, std::int64_t item, std::int64_t keep_from) {
+void TrunkCache::store(const nets::Frames& output, std::int64_t item, std::int64_t keep_from,
+                       Copies& copies) {
   const at::Tensor& x = output.values;
   const std::int64_t frame = x.size(2) * x.size(3);
   end_ = settled_ + x.size(1);
@@ -78,11 +118,11 @@ void TrunkCache::store(const nets::Frames& output, std::int64_t item, std::int64
     // Room to spare, so that the window moves only now and then.
     const std::int64_t first = std::min(begin_, settled_);
     const at::Tensor moved = x.new_empty({1, (end_ - first) * 5 / 4, x.size(2), x.size(3)});
-    if (first < settled_) copy_item(frames_.narrow(1, first - origin_, settled_ - first), 0, moved, 0);
+    if (first < settled_) copies.add(frames_.narrow(1, first - origin_, settled_ - first), 0, moved, 0);
     frames_ = moved;
     origin_ = first;
   }
-  copy_item(x, item, frames_, (settled_ - origin_) * frame);
+  copies.add(x, item, frames_, (settled_ - origin_) * frame);
   settled_ += output.settled;
 }
 

@@ -48,7 +48,12 @@ class ConvolutionLayer final : public SlidingLayer {
     if (spec.bias) bias_ = weights.get(name + ".bias", {outputs}, Start::uniform, depth_);
     if (!spec.norm.empty()) norm_.emplace(weights, spec.norm, outputs, spec.norm_epsilon);
     if (frozen_) fold_norm();
-    if (weights.use_kernels()) pack();
+    if (weights.use_kernels()) {
+      pack();
+    } else if (frozen_) {
+      weight_ = weight_.to(weights.precision(), false, false, at::MemoryFormat::ChannelsLast);
+      bias_ = bias_.to(weights.precision());
+    }
   }
 
  private:
@@ -71,7 +76,8 @@ class ConvolutionLayer final : public SlidingLayer {
   }
 
   at::Tensor slide_with_torch(const at::Tensor& padded, int band_padding, Pass& pass) const override {
-    const at::ScalarType type = pass.practice != nullptr && !frozen_ ? pass.practice->precision : at::kFloat;
+    const at::ScalarType type =
+        pass.practice != nullptr && !frozen_ ? pass.practice->precision : weight_.scalar_type();
     const at::Tensor x = padded.to(type);
     const at::Tensor bias = bias_.defined() ? bias_.to(type) : bias_;
     const Slide& s = slide();

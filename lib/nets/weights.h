@@ -23,6 +23,8 @@ struct Placement {
   at::Device device = at::kCPU;
   /// Whether frozen layers on the CPU use our kernels. Otherwise they call LibTorch, as they do on a GPU.
   bool kernels = true;
+  /// Of frozen convolutions and linear layers, where they call LibTorch.
+  at::ScalarType precision = at::kFloat;
 };
 
 /// The named tensors from which layers are built.
@@ -42,6 +44,7 @@ class Weights {
   bool trainable() const { return generator_.has_value(); }
   bool use_kernels() const { return !trainable() && placement_.kernels && placement_.device.is_cpu(); }
   at::Device device() const { return placement_.device; }
+  at::ScalarType precision() const { return placement_.precision; }
   /// The tensors handed out for training.
   const Tensors& trained() const { return trained_; }
   std::int64_t parameter_count() const { return parameter_count_; }

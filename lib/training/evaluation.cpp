@@ -51,9 +51,7 @@ std::vector<metrics::Track> score_clips(const std::shared_ptr<Engine>& engine, c
 
 std::shared_ptr<Engine> open_member(const std::filesystem::path& model, const std::string& member,
                                     const std::string& device) {
-  auto runtime = std::make_unique<Engine::Runtime>(model, nets::Placement{open_device(device)}, member);
-  runtime->batcher().allow_threads(cores());
-  return std::make_shared<Engine>(std::move(runtime));
+  return Engine::Runtime::start(model, open_device(device), 0, member);
 }
 
 double multiply_adds_per_second(const std::shared_ptr<Engine>& engine) {

@@ -135,7 +135,7 @@ Dataset open_dataset(const Recipe& recipe, const std::vector<std::size_t>& membe
 }  // namespace
 
 bool train(const Recipe& recipe, const TrainingJob& job) try {
-  const Workshop workshop(recipe, job.output, open_device(job.device));
+  const Workshop workshop(recipe, job.output, open_device(job.device).placement.device);
   std::vector<std::size_t> members = unfinished(workshop, job);
   std::erase_if(members, [&](std::size_t member) {
     const Course& course = recipe.courses[member];

@@ -206,31 +206,86 @@ TEST_F(Streaming, StreamsShareAnEngineAndBatchesButNotResults) {
 }
 
 /// What runs on a GPU, compared with the CPU's kernels.
-void expect_parity(const fs::path& folder, const nets::Placement& placement, float tolerance) {
-  write_seeded_model(folder, {"crnn", "rcrnn", "cdur-mr", "vit-gru", "efficientnet-b0", "stream-crnn"},
-                     kOwnDelays);
-  const auto engine = std::make_shared<Engine>(std::make_unique<Engine::Runtime>(folder, placement));
-  const std::vector<float> audio = seeded_audio(to_samples(3));
-  const auto listen = [&] { return streamed(engine, {to_samples(2), 6400}, audio); };
-  std::array streams{std::async(std::launch::async, listen), std::async(std::launch::async, listen),
-                     std::async(std::launch::async, listen)};
-  const auto expected = streamed(Engine::open(folder, "cpu"), {to_samples(2), 6400}, audio);
-  for (auto& stream : streams) expect_near(stream.get(), expected, tolerance);
+class Parity : public Streaming {
+ protected:
+  void expect_every_kind_of_layer_agrees(const Device& device, float tolerance) const {
+    write_seeded_model(scratch_.path(),
+                       {"crnn", "rcrnn", "cdur-mr", "vit-gru", "efficientnet-b0", "stream-crnn"}, kOwnDelays);
+    expect_agreement(device, {to_samples(2), 6400}, 3, tolerance);
+  }
+
+  /// Long enough to fill the window, after which the recorded hops apply.
+  void expect_live_hops_agree(const Device& device, float tolerance) const {
+    write_seeded_model(scratch_.path(), {"crnn-small", "stream-crnn"}, kOwnDelays);
+    expect_agreement(device, {}, 13, tolerance);
+  }
+
+  void expect_agreement(const Device& device, const Schedule& schedule, double seconds,
+                        float tolerance) const {
+    const auto listen = [&](const std::shared_ptr<Engine>& engine, std::uint32_t stream) {
+      std::vector<float> audio = seeded_audio(to_samples(seconds));
+      std::ranges::rotate(audio, audio.begin() + 3001L * stream);
+      return streamed(engine, schedule, audio, stream);
+    };
+    const auto engine = Engine::Runtime::start(scratch_.path(), device, 1);
+    const auto cpu = Engine::open(scratch_.path(), "cpu");
+    std::vector<std::future<std::vector<std::vector<float>>>> streams;
+    for (std::uint32_t stream = 0; stream < 3; ++stream)
+      streams.push_back(std::async(std::launch::async, listen, engine, stream));
+    for (std::uint32_t stream = 0; stream < 3; ++stream)
+      expect_near(streams[stream].get(), listen(cpu, stream), tolerance);
+  }
+
+  /// Stands in for CUDA graphs: a replay runs the recorded work again, on the recorded inputs.
+  static Device rehearsal(at::ScalarType precision, const std::function<void()>& on_replay) {
+    const auto record = [on_replay](const Recorder::Work& work) {
+      return [on_replay, work] {
+        on_replay();
+        work();
+      };
+    };
+    return {{.kernels = false, .precision = precision}, {record, {1, 4}}};
+  }
+
+  static constexpr float kHalfTolerance = 0.02;
+};
+
+TEST_F(Parity, LibTorchAloneAgreesWithTheKernels) {
+  expect_every_kind_of_layer_agrees({{.kernels = false}}, 1e-4);
 }
 
-TEST_F(Streaming, LibTorchAloneAgreesWithTheKernels) {
-  expect_parity(scratch_.path(), {.kernels = false}, 1e-4);
+TEST_F(Parity, HalfPrecisionAgreesWithTheKernels) {
+  expect_every_kind_of_layer_agrees({{.kernels = false, .precision = at::kHalf}}, kHalfTolerance);
 }
 
-TEST_F(Streaming, CudaAgreesWithTheCpu) {
-  if (open_device("auto").is_cpu()) GTEST_SKIP() << "There is no GPU.";
-  expect_parity(scratch_.path(), {open_device("cuda")}, 5e-3);  // cuDNN multiplies in TF32
+TEST_F(Parity, RecordedHopsAgreeAndAreReplayed) {
+  int replays = 0;
+  expect_live_hops_agree(rehearsal(at::kFloat, [&] { ++replays; }), 1e-4);
+  // Each member's trunk and head: 16 hops while warming up, and the streams' last 12.
+  EXPECT_GE(replays, 4 * (16 + 12));
+}
+
+TEST_F(Parity, RunningOutOfDeviceMemoryIsAnError) {
+  write_seeded_model(scratch_.path(), {"stream-crnn"}, kOwnDelays);
+  bool full = false;
+  const Device device =
+      rehearsal(at::kFloat, [&] { TORCH_CHECK_WITH(OutOfMemoryError, !full, "out of memory"); });
+  const auto engine = Engine::Runtime::start(scratch_.path(), device, 1);
+  full = true;
+  EXPECT_THAT(error_of([&] { streamed(engine, {}, seeded_audio(to_samples(11))); }),
+              HasSubstr("out of memory"));
+}
+
+TEST_F(Parity, CudaAgreesWithTheCpu) {
+  if (open_device("auto").placement.device.is_cpu()) GTEST_SKIP() << "There is no GPU.";
+  expect_every_kind_of_layer_agrees(open_device("cuda"), kHalfTolerance);
+  expect_live_hops_agree(open_device("cuda"), kHalfTolerance);
 }
 
 TEST(Device, CudaWithoutAGpuIsAnErrorAndLoadsNoCudaLibrary) {
   EXPECT_THAT(error_of([] { Engine::open(tone_model(), "gpu"); }), HasSubstr("Unknown device"));
   EXPECT_THAT(error_of([] { Engine::open(tone_model(), "cuda:99"); }), HasSubstr("CUDA is not available"));
-  if (!open_device("auto").is_cpu()) return;
+  if (!open_device("auto").placement.device.is_cpu()) return;
   EXPECT_THAT(error_of([] { Engine::open(tone_model(), "cuda"); }), HasSubstr("CUDA is not available"));
   EXPECT_THAT(read_file("/proc/self/maps"), Not(HasSubstr("libtorch_cuda")));
 }
