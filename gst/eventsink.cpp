@@ -167,7 +167,7 @@ class EventSink final : public Configurable<SinkSettings> {
 
   GstElement* element_;
   GstPad* pad_;
-  Timer timer_{element_, [this] { return check_for_stall(); }};
+  Timer timer_{[this] { return check_for_stall(); }};
   std::atomic<bool> at_end_ = false;
 
   std::optional<Classes> model_;  // guarded by settings_mutex_

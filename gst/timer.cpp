@@ -1,41 +1,52 @@
 #include "timer.h"
 
+#include <mutex>
+
 #include "handles.h"
 
 namespace sed::gst {
 
+struct Timer::State : std::enable_shared_from_this<State> {
+  std::mutex mutex;  // guards both, and is held during a tick
+  std::function<GstClockTime()> tick;
+  GstClockID id = nullptr;
+
+  // Not a periodic entry: for each of those, the clock sorts its whole list.
+  void arm(GstClockTime wait) {
+    using Handle = std::shared_ptr<State>;
+    const auto clock = own(gst_system_clock_obtain());
+    id = gst_clock_new_single_shot_id(clock.get(), gst_clock_get_time(clock.get()) + wait);
+    const auto on_time = [](GstClock* /*clock*/, GstClockTime /*time*/, GstClockID due,
+                            gpointer handle) -> gboolean {
+      (*static_cast<Handle*>(handle))->fire(due);
+      return TRUE;
+    };
+    gst_clock_id_wait_async(id, on_time, new Handle(shared_from_this()),
+                            [](gpointer handle) { delete static_cast<Handle*>(handle); });
+  }
+
+  void fire(GstClockID due) {
+    const std::scoped_lock lock(mutex);
+    if (due != id) return;
+    gst_clock_id_unref(id);
+    arm(tick());
+  }
+};
+
+Timer::Timer(std::function<GstClockTime()> tick) : state_(std::make_shared<State>()) {
+  state_->tick = std::move(tick);
+}
+
 void Timer::start() {
-  const std::scoped_lock lock(mutex_);
-  if (id_ == nullptr) arm(0);
+  const std::scoped_lock lock(state_->mutex);
+  if (state_->id == nullptr) state_->arm(0);
 }
 
 void Timer::stop() {
-  const std::scoped_lock lock(mutex_);
-  if (id_ == nullptr) return;
-  gst_clock_id_unschedule(id_);
-  gst_clock_id_unref(std::exchange(id_, nullptr));
-}
-
-// Not a periodic entry: for each of those, the clock sorts its whole list.
-void Timer::arm(GstClockTime wait) {
-  const auto clock = own(gst_system_clock_obtain());
-  id_ = gst_clock_new_single_shot_id(clock.get(), gst_clock_get_time(clock.get()) + wait);
-  const auto on_time = [](GstClock* /*clock*/, GstClockTime /*time*/, GstClockID id,
-                          gpointer self) -> gboolean {
-    static_cast<Timer*>(self)->fire(id);
-    return TRUE;
-  };
-  gst_object_ref(element_);
-  gst_clock_id_wait_async(id_, on_time, this,
-                          [](gpointer self) { gst_object_unref(static_cast<Timer*>(self)->element_); });
-}
-
-void Timer::fire(GstClockID id) {
-  const GstClockTime wait = tick_();
-  const std::scoped_lock lock(mutex_);
-  if (id != id_) return;
-  gst_clock_id_unref(id_);
-  arm(wait);
+  const std::scoped_lock lock(state_->mutex);
+  if (state_->id == nullptr) return;
+  gst_clock_id_unschedule(state_->id);
+  gst_clock_id_unref(std::exchange(state_->id, nullptr));
 }
 
 }  // namespace sed::gst

@@ -35,7 +35,10 @@ suites = {
     training_dep,
   ],
   'elements': [
-    ['elements/endings_test.cpp', 'elements/hosts_test.cpp', 'elements/rig.cpp', 'elements/settings_test.cpp', 'elements/time_test.cpp'],
+    [
+      'elements/endings_test.cpp', 'elements/glib_locks.cpp', 'elements/hosts_test.cpp', 'elements/rig.cpp',
+      'elements/settings_test.cpp', 'elements/time_test.cpp',
+    ],
     [training_dep, elements_dep, harness_dep],
   ],
   'lab': [['lab/download_test.cpp', 'lab/metrics_test.cpp', 'lab/regimes_test.cpp', 'lab/sedlab_test.cpp'], [training_dep, gst_deps]],

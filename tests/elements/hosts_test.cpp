@@ -76,10 +76,11 @@ TEST_F(Hosts, LivePlaybackGainsNoLatencyWhileTheElementsReportTheirs) {
 }
 
 TEST_F(Hosts, InPlaybinPositionAndSeeksAreThePlayers) {
-  const Pipeline player(
-      fmt::format("playbin uri=file://{} audio-filter=\"sedbin name=sed model=MODEL\" audio-sink=\"fakesink "
-                  "name=out sync=true\"",
-                  path("in.wav")));
+  // Without soft-volume, whose element playbin leaks.
+  const Pipeline player(fmt::format(
+      "playbin flags=audio uri=file://{} audio-filter=\"sedbin name=sed model=MODEL\" audio-sink=\"fakesink "
+      "name=out sync=true\"",
+      path("in.wav")));
   ASSERT_TRUE(player.set_state(GST_STATE_PAUSED));
   std::atomic<int> flushes = 0;
   const auto count = [](GstPad* /*pad*/, GstPadProbeInfo* info, gpointer total) {
