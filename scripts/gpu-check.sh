@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Checks and times the engine on a server that has PyTorch, a compiler and Meson, but no GStreamer and no network.
 #
-#   gpu-check.sh stage DIR         on Debian 12: collects the other libraries in DIR
+#   gpu-check.sh stage DIR         on Debian 12: collects the other libraries in DIR, and a SCRATCH to time
 #   gpu-check.sh run DIR [DEVICE]  on the server: builds, then runs the parity tests and the timings (default: cuda)
 #
 # LIBTORCH may name PyTorch's folder; otherwise python3 is asked.
@@ -12,6 +12,7 @@ mkdir -p "$2"
 staged=$(realpath "$2")
 
 if [ "$1" = stage ]; then
+  "$root/dev" exec sedlab train paper/scratch --output "$staged/scratch" --set training.epochs=0
   mkdir -p "$staged/packages"
   cd "$staged/packages"
   apt-get download flatbuffers-compiler libflatbuffers-dev libfmt-dev libfmt9 libhwy-dev libhwy1 libminizip-dev libminizip1 \
@@ -33,4 +34,6 @@ device=${3:-cuda}
   meson setup "$build" "$root" "-Dlibtorch=$torch" -Dcuda=enabled -Dtests=enabled -Dgstreamer=disabled -Dtraining=disabled -Dexamples=disabled
 ninja -C "$build"
 "$build/tests/engine-tests" --gtest_filter='Parity.*'
-"$build/tests/engine-bench" "$root/models/default" "$device" "$([ "$device" = cpu ] && echo 32 || echo 2000)" --benchmark_filter='stream|file'
+streams=$([ "$device" = cpu ] && echo 32 || echo 2000)
+"$build/tests/engine-bench" "$staged/scratch" "$device" "$streams" --benchmark_filter='stream|file'
+python3 "$root/tests/benchmarks/eager.py" "$staged/scratch" "$device"

@@ -108,6 +108,17 @@ void colour(std::span<float> audio, double decibels, Random& random) {
   }
 }
 
+void muffle(std::span<float> audio, double hz) {
+  const double share = 1 - std::exp(-kTurn * hz / kSampleRate);
+  double first = 0;
+  double second = 0;
+  for (float& sample : audio) {
+    first += share * (sample + 1e-20 - first);
+    second += share * (first - second);
+    sample = static_cast<float>(second);
+  }
+}
+
 void reverberate(Audio& audio, std::span<const float> response, double wetness) {
   constexpr Samples kDirect = 40;
   const auto strongest = std::ranges::max_element(response, {}, [](float x) { return std::abs(x); });

@@ -72,7 +72,7 @@ class Scene {
     std::span source = std::span(*whole).subspan(random_.below(std::ssize(*whole) - piece + 1), piece);
     const Activity activity = find_activity(source, kind.rule);
     if (activity.spans.empty()) return;
-    const double speed = draw_speed(spread);
+    const double speed = kind.speed * draw_speed(spread);
 
     // A steady sound is cut from one of its spans, and looped if that is too short. Others play as they are.
     metrics::Spans spans = activity.spans;
@@ -100,6 +100,10 @@ class Scene {
     const Samples fade_in = draw_fade();
     fade_edges(sound, at < 0 ? 0 : fade_in, end < at + length ? 0 : draw_fade());
     const double dry = rms(sound);
+    if (clip.classes.empty() && varied(0.15)) {  // like breath, wind or a knock on the microphone
+      muffle(sound, random_.log_uniform(60, 700));
+      amplify(sound, dry / rms(sound));
+    }
     if (varied(0.8)) colour(sound, (5 + 16 * spread) * settings_.variety, random_);
     if (varied(0.06)) narrow_band(sound, false);  // or bandwidth would tell which recordings are which
     const double snr = from_decibels(random_.uniform(settings_.snr.least, settings_.snr.most));
@@ -183,6 +187,7 @@ MixSettings MixSettings::read(const Table& table, const std::vector<std::string>
                   own.number("gap", {0, 10}, steady ? 0.5 : 0.15)},
          .steady = steady,
          .share = own.number("share", {0.01, 100}, 1),
+         .speed = own.number("speed", {0.25, 4}, 1),
          .bend = own.has("bend") ? std::optional(own.number("bend", {0, 1})) : std::nullopt});
   }
   return settings;

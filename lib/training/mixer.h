@@ -16,6 +16,7 @@ struct MixSettings {
     bool steady = false;
     /// How often it is drawn, against the others.
     double share = 1;
+    double speed = 1;
     /// Its speed and pitch change by a factor of up to e^bend, either way.
     std::optional<double> bend = {};
   };

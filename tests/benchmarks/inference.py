@@ -10,17 +10,9 @@ import seeded
 import torch
 from ai_edge_litert.interpreter import Interpreter
 from measure import engine_bench, median_cpu, output_of, run, untrained, write_wav
-from networks import NETWORKS
+from peers import members_of, windows_for
 
-SCRATCH = {
-    "crnn": 2,
-    'crnn activation = "relu"': 1,
-    "rcrnn": 2,
-    'rcrnn activation = "relu"': 1,
-    "cdur": 2,
-    "cdur-mr": 1,
-}
-WINDOW_SHAPES = {"f64": (1000, 64), "f128": (625, 128)}
+MODELS = Path(__file__).resolve().parents[2] / "models"
 
 
 def compare(work: str, ours: float, peer: float) -> None:
@@ -36,15 +28,13 @@ def hop(folder: Path) -> None:
         compare(f"Baseline CRNN, one stream; {peer}", results["one_stream"]["ms_per_s"], results[peer]["ms_per_s"])
 
 
-def onnx_window_ms(name: str, path: Path) -> float:
+def onnx_window_ms(network: torch.nn.Module, path: Path) -> float:
     """At the best batch size."""
-    network = NETWORKS[name]().eval()
-    shape = WINDOW_SHAPES[network.front_ends[0]]
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     timings = []
     for batch in (1, 2, 8):
-        mel = torch.randn(batch, *shape)
+        mel = windows_for(network, batch)
         with warnings.catch_warnings(action="ignore"):
             torch.onnx.export(network, (mel,), path, input_names=["mel"], dynamo=False)
         session = onnxruntime.InferenceSession(path, options)
@@ -53,8 +43,13 @@ def onnx_window_ms(name: str, path: Path) -> float:
 
 
 def onnx(folder: Path) -> None:
-    window_ms = sum(count * onnx_window_ms(name, folder / "net.onnx") for name, count in SCRATCH.items())
-    results = engine_bench(untrained("paper/scratch", folder / "model"), "stream|file")
+    precise_ms = sum(onnx_window_ms(network, folder / "net.onnx") for network in members_of(MODELS / "precise"))
+    output_of("sedlab", "pull", "precise")
+    compare("precise, a file; ONNX Runtime", engine_bench("precise", "file")["file"]["ms_per_s"], precise_ms / 8)
+
+    model = untrained("paper/scratch", folder / "model")
+    window_ms = sum(onnx_window_ms(network, folder / "net.onnx") for network in members_of(model))
+    results = engine_bench(model, "stream|file")
     compare("SCRATCH, 32 live streams; ONNX Runtime", results["many_streams"]["ms_per_s"], window_ms / 0.24)
     compare("SCRATCH, one live stream; ONNX Runtime", results["one_stream"]["ms_per_s"], window_ms / 0.24)
     compare("SCRATCH, a file; ONNX Runtime", results["file"]["ms_per_s"], window_ms / 8)

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
-from inference import WINDOW_SHAPES
 from measure import median_cpu, output_of, run, write_wav
 from networks import NETWORKS
+from peers import windows_for
 from scipy.ndimage import gaussian_filter1d
 from sed_scores_eval.intersection_based import psds
 
@@ -21,7 +21,7 @@ CLIPS = 8
 def eager_step_seconds(name: str) -> float:
     network = NETWORKS[name]().train()
     optimiser = torch.optim.Adam(network.parameters())
-    mel = torch.randn(CLIPS, *WINDOW_SHAPES[network.front_ends[0]])
+    mel = windows_for(network, CLIPS)
 
     def step() -> None:
         frames = network(mel)[0]

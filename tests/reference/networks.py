@@ -5,9 +5,8 @@ Inputs are [clip][frame][band]; outputs are the frame scores and the clip scores
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-import timm
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -18,6 +17,13 @@ CLASSES = 10
 
 def named(**modules: nn.Module) -> nn.ModuleDict:
     return nn.ModuleDict(modules)
+
+
+def from_timm(name: str, **options: int) -> nn.Module:
+    """Imported late, so that the other networks need only torch."""
+    import timm
+
+    return timm.create_model(name, **options)
 
 
 def over_channels(layer: nn.Module, x: Tensor) -> Tensor:
@@ -106,7 +112,7 @@ class Residual(nn.Module):
 
 class Vit(Network):
     def add_vit(self, stride: int) -> None:
-        model = timm.create_model("vit_tiny_patch16_224")
+        model = from_timm("vit_tiny_patch16_224")
         self.blocks, self.norm, self.input_norm = model.blocks, model.norm, nn.BatchNorm1d(64)
         self.patch_embed = named(proj=nn.Conv2d(1, 192, 16, stride))
         self.time_positions = nn.Parameter(torch.zeros(984 // stride + 1, 192))
@@ -191,7 +197,7 @@ class Cdur(Network):
 class Mobile(Network):
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.model, self.scores = timm.create_model(name, in_chans=1, num_classes=0), nn.Linear(1280, CLASSES)
+        self.model, self.scores = from_timm(name, in_chans=1, num_classes=0), nn.Linear(1280, CLASSES)
 
     def forward(self, mel: Tensor) -> Scores:
         clip = self.scores(self.model.forward_features(mel[:, None] / 20 + 1).mean(3).mT).sigmoid().mean(1)
@@ -208,26 +214,30 @@ class Causal(nn.Conv2d):
 
 
 class StreamCrnn(Network):
-    def __init__(self) -> None:
+    def __init__(
+        self,
+        channels: Sequence[int] = (16, 32, 64, 128),
+        residuals: Sequence[int] = (0, 0, 1, 1),
+        width: int = 256,
+        gru: int = 64,
+    ) -> None:
         super().__init__()
-        shapes = [
-            (1, 16, (4, 5), (2, 2)),
-            (16, 32, (3, 3), (2, 2)),
-            (32, 64, (3, 3), (1, 2)),
-            (64, 128, (3, 3), (2, 2)),
-        ]
-        self.stages = nn.ModuleList(Causal(*shape) for shape in shapes)
-        for stage in self.stages[2:]:
-            stage.add_module("0", Causal(stage.out_channels, stage.out_channels, (3, 3)))
-        self.mix = Causal(512, 256, (1, 1))
-        self.context = nn.ModuleList(Causal(256, 256, (3, 1), gap=gap) for gap in (1, 2, 4))
-        self.gru, self.scores = bigru(256, 64), nn.Linear(128, 2 * CLASSES)
+        slides = [((4, 5), (2, 2)), ((3, 3), (2, 2)), ((3, 3), (1, 2)), ((3, 3), (2, 2))]
+        self.residuals, self.stages = residuals, nn.ModuleList()
+        for inputs, outputs, slide, count in zip([1, *channels], channels, slides, residuals, strict=False):
+            self.stages.append(Causal(inputs, outputs, *slide))
+            for index in range(count):
+                self.stages[-1].add_module(str(index), Causal(outputs, outputs, (3, 3)))
+        self.mix = Causal(4 * channels[-1], width, (1, 1))
+        self.context = nn.ModuleList(Causal(width, width, (3, 1), gap=gap) for gap in (1, 2, 4))
+        self.gru, self.scores = bigru(width, gru), nn.Linear(2 * gru, 2 * CLASSES)
 
     def forward(self, mel: Tensor) -> Scores:
         x = mel[:, None] / 25 + 1
-        for index, stage in enumerate(self.stages):
+        for stage, count in zip(self.stages, self.residuals, strict=True):
             x = stage(x)
-            x = x + stage.get_submodule("0")(x) if index >= 2 else x
+            for index in range(count):
+                x = x + stage.get_submodule(str(index))(x)
         x = self.mix(sequence(x).mT[..., None])
         for layer in self.context:
             x = x + layer(x)

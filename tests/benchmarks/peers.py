@@ -1,0 +1,57 @@
+"""The members of a model as PyTorch modules with random weights, for timing. It needs only torch for SCRATCH."""
+
+import tomllib
+from pathlib import Path
+
+import torch
+from networks import CLASSES, NETWORKS, Network, Scores, StreamCrnn, WhisperGru, bigru, sequence
+from torch import Tensor, nn
+
+WINDOW_SHAPES = {"f64": (1000, 64), "f128": (625, 128), "whisper": (1000, 80)}
+
+
+class Yamnet(Network):
+    def __init__(self, head: int | None) -> None:
+        """With a GRU of this size on three depths, or with its own outputs."""
+        super().__init__()
+        widths = [32, 64, 128, 128, 256, 256, *[512] * 6, 1024, 1024]
+        blocks = [nn.Sequential(nn.Conv2d(1, 32, 3, 2, 1), nn.ReLU6())]
+        for index, (a, b) in enumerate(zip(widths, widths[1:], strict=False)):
+            depthwise = nn.Conv2d(a, a, 3, 2 if index in (1, 3, 5, 11) else 1, 1, groups=a)
+            blocks.append(nn.Sequential(depthwise, nn.ReLU6(), nn.Conv2d(a, b, 1), nn.ReLU6()))
+        self.depths = nn.ModuleList(nn.Sequential(*part) for part in (blocks[:6], blocks[6:12], blocks[12:]))
+        self.taps = nn.ModuleList([nn.Linear(2048, 64), nn.Linear(512, 128), nn.Linear(1024, 128)])
+        self.gru = bigru(320, head) if head else None
+        self.scores = nn.Linear(2 * head, 2 * CLASSES) if head else nn.Linear(1024, 521)
+
+    def forward(self, mel: Tensor) -> Scores:
+        x, features = mel[:, None], []
+        for depth in self.depths:
+            x = depth(x)
+            features.append(x.mean(3).mT if features else sequence(x))
+        if self.gru is None:
+            frames = self.scores(nn.functional.avg_pool1d(features[-1].mT, 3, 1, 1).mT).sigmoid()
+            return frames, frames.mean(1)
+        steps = torch.arange(features[0].shape[1])
+        taps = [tap(y).relu()[:, steps // 2**i] for i, (tap, y) in enumerate(zip(self.taps, features, strict=True))]
+        return self.linear_softmax(self.gru(torch.cat(taps, 2))[0])
+
+
+def peer_of(architecture: str, options: dict) -> Network:
+    match architecture:
+        case "stream-crnn":
+            return StreamCrnn(**options)
+        case "yamnet" | "yamnet-gru":
+            return Yamnet(options.get("gru"))
+        case "whisper-gru":
+            return WhisperGru(positions=500)
+    return NETWORKS[" ".join([architecture, *(f'{key} = "{value}"' for key, value in options.items())])]()
+
+
+def members_of(model: Path) -> list[Network]:
+    members = tomllib.loads((model / "model.toml").read_text())["members"]
+    return [peer_of(m["architecture"], m.get("options", {})).eval() for m in members]
+
+
+def windows_for(network: Network, count: int) -> Tensor:
+    return torch.randn(count, *WINDOW_SHAPES[network.front_ends[0]])
