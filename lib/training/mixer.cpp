@@ -84,7 +84,7 @@ class Scene {
       start = random_.below(std::ssize(source));
       length = to_samples(random_.log_uniform(1.5, 16));
       spans = {{0, to_seconds(start) + to_seconds(length) * speed}};
-    } else if (const Samples most = to_samples(random_.uniform(3, 10)); length > most) {
+    } else if (const Samples most = to_samples(random_.log_uniform(kind.shortest, 10)); length > most) {
       start += random_.below(static_cast<Samples>(static_cast<double>(length - most) * speed) + 1);
       length = most;
     }
@@ -187,6 +187,7 @@ MixSettings MixSettings::read(const Table& table, const std::vector<std::string>
                   own.number("gap", {0, 10}, steady ? 0.5 : 0.15)},
          .steady = steady,
          .share = own.number("share", {0.01, 100}, 1),
+         .shortest = own.number("shortest", {0.1, 10}, 3),
          .speed = own.number("speed", {0.25, 4}, 1),
          .bend = own.has("bend") ? std::optional(own.number("bend", {0, 1})) : std::nullopt});
   }

@@ -16,6 +16,8 @@ struct MixSettings {
     bool steady = false;
     /// How often it is drawn, against the others.
     double share = 1;
+    /// A long clip is cut to a length between this and 10 s.
+    double shortest = 3;
     double speed = 1;
     /// Its speed and pitch change by a factor of up to e^bend, either way.
     std::optional<double> bend = {};

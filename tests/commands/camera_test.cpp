@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <map>
+#include <set>
 
 #include "support/models.h"
 
@@ -37,6 +38,28 @@ TEST(Cameras, OneThatIsRestartedIsPickedUpAgainAndTheOthersNeverNotice) {
   const std::string files = run("ls scores", scratch.path()).out;
   EXPECT_EQ(lines_of(files).size(), 3U);
   EXPECT_THAT(outcome.out + outcome.err + files, Not(HasSubstr("s3cret")));
+}
+
+TEST(Cameras, OneConfigRunsTenWithTheirOwnSettings) {
+  const Camera camera("alawenc ! rtppcmapay");
+  const Scratch scratch;
+  std::string config =
+      fmt::format("model = '{}'\nformat = 'jsonl'\nclass = ['Low']\nhold = 2\n", tone_model());
+  for (int i = 0; i < 10; ++i) {
+    config += fmt::format("[[input]]\nname = 'camera {}'\nuri = '{}'\nthreshold = ['Low={}']\n", i,
+                          camera.uri(), i < 7 ? 0.5 : 1);
+  }
+  scratch.write("cameras.toml", config);
+  Process monitor("exec gst-sed --config cameras.toml", scratch.path());
+  ASSERT_TRUE(monitor.wait_for("listening", 10)) << monitor.so_far().err;
+  ASSERT_TRUE(monitor.wait_for(R"("type":"onset")", 7));
+  monitor.signal(SIGTERM);
+  std::set<std::string> heard;
+  for (const Json& line : monitor.finish().json_lines()) {
+    if (line["type"] == "offset") heard.insert(line["stream"].get<std::string>());
+  }
+  EXPECT_EQ(heard.size(), 7U);
+  EXPECT_EQ(*heard.rbegin(), "camera 6");
 }
 
 TEST(Cameras, AWrongPasswordIsAnErrorThatDoesNotShowIt) {
