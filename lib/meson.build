@@ -40,6 +40,9 @@ kernels = static_library('kernels',
   dependencies: hwy_dep,
 )
 
+# At -O2, GCC leaves the front end's loops scalar.
+vectorise = cpp.get_supported_arguments('-fno-math-errno', '-fvect-cost-model=dynamic')
+
 # The sources that include LibTorch share a precompiled header.
 tensor_code = static_library('tensor_code',
   files(
@@ -63,6 +66,7 @@ tensor_code = static_library('tensor_code',
     'nets/weights.cpp',
   ),
   cpp_pch: 'pch/tensor_pch.h',
+  cpp_args: vectorise,
   include_directories: public_include,
   dependencies: [torch_dep, fmt_dep, hwy_dep],
 )
@@ -98,7 +102,7 @@ sedcore = library('sedcore',
     'nets/architectures/yamnet.cpp',
   ),
   tflite_header,
-  cpp_args: '-fno-math-errno',
+  cpp_args: vectorise,
   include_directories: public_include,
   link_whole: [kernels, tensor_code],
   dependencies: [
