@@ -15,8 +15,8 @@ if [ "$1" = stage ]; then
   "$root/dev" exec sedlab train paper/scratch --output "$staged/scratch" --set training.epochs=0
   mkdir -p "$staged/packages"
   cd "$staged/packages"
-  apt-get download flatbuffers-compiler libflatbuffers-dev libfmt-dev libfmt9 libhwy-dev libhwy1 libminizip-dev libminizip1 \
-    zlib1g-dev libtomlplusplus-dev libtomlplusplus3 nettle-dev libnettle8 nlohmann-json3-dev libgtest-dev libgmock-dev \
+  apt-get download flatbuffers-compiler libflatbuffers-dev libflatbuffers2 libfmt-dev libfmt9 libhwy-dev libhwy1 libminizip-dev libminizip1 \
+    zlib1g zlib1g-dev libtomlplusplus-dev libtomlplusplus3 nettle-dev libnettle8 nlohmann-json3-dev libgtest-dev libgmock-dev \
     libbenchmark-dev libbenchmark1debian pkgconf-bin libpkgconf3
   exit
 fi

@@ -3,7 +3,7 @@
 set -euo pipefail
 root=$(dirname "$(dirname "$0")")
 export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
-export ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=20 # or a stack would end in GLib
+export ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=100 # or a stack would end in GLib
 export LSAN_OPTIONS=suppressions=$root/tests/support/leaks.supp:print_suppressions=0
 # GLib, GStreamer and LibTorch are not instrumented, so what they do through libc is not judged.
 export TSAN_OPTIONS=ignore_noninstrumented_modules=1

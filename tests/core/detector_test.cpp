@@ -2,10 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "sed/names.h"
 #include "support/files.h"
 #include "support/models.h"
 #include "support/seeded.h"
-#include "training/audio_file.h"
+#include "training/effects.h"
 
 namespace sed::test {
 namespace {
@@ -55,6 +56,47 @@ TEST(Detector, AQuickClassDoesNotWaitForASlowOne) {
   const std::vector<Event> early = detector.push(tones(1.3, {{kLow, 1, 9}, {kHigh, 1, 9}}));
   ASSERT_EQ(early.size(), 1U);
   EXPECT_EQ(detector.label(early[0]), "Low");
+}
+
+/// The ended events of one class.
+std::vector<Event> heard_by_default(const std::vector<float>& audio, const std::string& label) {
+  const std::size_t wanted = index_of("label", label, Engine::open("default", "cpu")->model().classes.labels);
+  std::vector<Event> events = detect("default", audio, 16'000);
+  std::erase_if(events, [&](const Event& event) { return !event.offset || event.class_index != wanted; });
+  return events;
+}
+
+class RealRecordings : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!fs::exists(shared_folder() / "corpus")) GTEST_SKIP() << "The corpus is not at hand.";
+  }
+  static std::vector<float> clip(const char* name) {
+    return training::read_audio(shared_folder() / "corpus" / name);
+  }
+};
+
+TEST_F(RealRecordings, AVacuumCleanerThatRunsForTenMinutesIsOneEvent) {
+  const std::vector<float> loop = clip("esc50/2-106072-A-36.opus");
+  std::vector<float> audio;
+  while (std::ssize(audio) < to_samples(600)) append(audio, loop);
+  const std::vector<Event> events = heard_by_default(audio, "Vacuum_cleaner");
+  ASSERT_EQ(events.size(), 1U);
+  EXPECT_GT(events[0].offset.value_or(0) - events[0].onset, to_samples(595));
+}
+
+TEST_F(RealRecordings, ABarkUnderSpeechGivesBoth) {
+  std::vector<float> audio = clip("librispeech-sample/1069-133699-0000.opus");
+  const std::vector<float> bark = clip("animal-sounds/dog_9.opus");
+  const auto gain = static_cast<float>(training::rms(audio) / training::rms(bark));
+  for (std::size_t i = 0; i < bark.size(); ++i) audio[to_samples(4) + i] += gain * bark[i];
+  const std::vector<Event> barks = heard_by_default(audio, "Dog");
+  ASSERT_THAT(barks, Not(IsEmpty()));
+  const Samples onset = barks[0].onset;
+  EXPECT_NEAR(to_seconds(onset), 4.9, 1);
+  EXPECT_TRUE(std::ranges::any_of(heard_by_default(audio, "Speech"), [&](const Event& speech) {
+    return speech.onset <= onset && speech.offset > onset;
+  }));
 }
 
 TEST(DefaultModel, HearsNothingInSilenceOffsetHumOrFaintNoise) {
