@@ -96,7 +96,7 @@ std::vector<Samples> Tuner::medians(const std::vector<Track>& tracks, std::vecto
 }
 
 std::vector<float> Tuner::thresholds(const std::vector<Track>& filtered, std::vector<float> start,
-                                     double most_false_alarms) const {
+                                     const std::vector<double>& most_false_alarms) const {
   struct Trial {
     float threshold;
     double f1, excess;  // false alarms an hour beyond the bound
@@ -110,11 +110,11 @@ std::vector<float> Tuner::thresholds(const std::vector<Track>& filtered, std::ve
         detections[i][c] = filtered[i].detect(columns_[c], threshold);
       const double false_alarms = count_intersections(truth_, detections, c, kPsds2).false_positives / hours;
       return Trial{threshold, count_intersections(truth_, detections, c).f1(),
-                   std::max(0.0, false_alarms - most_false_alarms)};
+                   std::max(0.0, false_alarms - most_false_alarms[columns_[c]])};
     };
     float& own = start[columns_[c]];
     std::vector trials{judge(own)};
-    for (int step = 2; step <= 18; ++step) trials.push_back(judge(static_cast<float>(step) / 20));
+    for (int step = 2; step <= 19; ++step) trials.push_back(judge(static_cast<float>(step) / 20));
     const double least_excess = std::ranges::min(trials, {}, &Trial::excess).excess;
     std::erase_if(trials, [&](const Trial& trial) { return trial.excess > least_excess; });
     const double best = std::ranges::max(trials, {}, &Trial::f1).f1;

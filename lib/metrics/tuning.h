@@ -20,7 +20,7 @@ class Tuner {
   /// For the best intersection F1, among those that give a class at most so many false alarms an hour, if any
   /// do. A false alarm is an event less than a tenth of which is true.
   std::vector<float> thresholds(const std::vector<Track>& filtered, std::vector<float> start,
-                                double most_false_alarms) const;
+                                const std::vector<double>& most_false_alarms) const;
 
   double objective(const std::vector<Track>& filtered) const;
 

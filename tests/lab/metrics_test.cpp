@@ -87,7 +87,7 @@ TEST(Tuner, FindsTheBetterMemberTheMedianAndTheThreshold) {
   EXPECT_GT(weights[0], weights[1]);
   EXPECT_THAT(tuner.medians(members[0], {0}, {160'000}), ElementsAre(4800));
   EXPECT_THAT(tuner.medians(members[0], {0}, {2000}), ElementsAre(1600));
-  EXPECT_THAT(tuner.thresholds(metrics::filtered(members[0], {4800}), {0.5F}, 1e9),
+  EXPECT_THAT(tuner.thresholds(metrics::filtered(members[0], {4800}), {0.5F}, {1e9}),
               ElementsAre(FloatNear(0.325, 0.03)));
 }
 
@@ -96,8 +96,8 @@ TEST(Tuner, GivesUpHitsToStayWithinABoundOnFalseAlarms) {
   const std::vector tracks{
       metrics::Track::of({0.9F, 0, 0.62F, 0, 0.62F, 0, 0.72F, 0}, {{{"a"}}, kSampleRate})};
   const metrics::Tuner tuner(truth, {"a"}, {metrics::kPsds1});
-  EXPECT_THAT(tuner.thresholds(tracks, {0.5F}, 1), ElementsAre(0.5F));
-  EXPECT_THAT(tuner.thresholds(tracks, {0.5F}, 0.5), ElementsAre(0.75F));
+  EXPECT_THAT(tuner.thresholds(tracks, {0.5F}, {1}), ElementsAre(0.5F));
+  EXPECT_THAT(tuner.thresholds(tracks, {0.5F}, {0.5}), ElementsAre(0.75F));
 }
 
 class LabelTable : public testing::Test {

@@ -45,7 +45,7 @@ struct TuneCommand {
   std::string objective = "both";
   std::vector<std::string> search{"weights", "medians", "thresholds"};
   std::vector<std::string> longest_medians;
-  double most_false_alarms = HUGE_VAL;
+  std::vector<std::string> most_false_alarms;
 
   void run() const;
 };

@@ -96,8 +96,9 @@ void add_tune(CLI::App& parent) {
       ->delimiter(',')
       ->check(CLI::IsMember(tune->search));
   app->add_option("--most-false-alarms", tune->most_false_alarms,
-                  "Raise thresholds until each class has at most so many an hour")
-      ->type_name("N");
+                  "Raise thresholds until each class has at most so many an hour; repeatable")
+      ->type_name("[LABEL=]N")
+      ->allow_extra_args(false);
   app->add_option("--longest-median", tune->longest_medians, "Bound a median, and so its delay; repeatable")
       ->type_name("[LABEL=]SECONDS")
       ->allow_extra_args(false);

@@ -21,6 +21,9 @@ void TuneCommand::run() const {
   std::vector<Samples> longest;
   for (const auto& seconds : per_class(longest_medians, classes.labels, 30))
     longest.push_back(to_samples(seconds.value_or(30)));
+  std::vector<double> false_alarms;
+  for (const auto& bound : per_class(most_false_alarms, classes.labels, 1e6))
+    false_alarms.push_back(bound.value_or(HUGE_VAL));
 
   std::vector<std::vector<metrics::Track>> members;
   std::vector<double> weights;
@@ -39,7 +42,7 @@ void TuneCommand::run() const {
   if (searches("medians")) classes.medians = tuner.medians(mean, classes.medians, longest);
   const std::vector<metrics::Track> filtered = metrics::filtered(mean, classes.medians);
   if (searches("thresholds"))
-    classes.thresholds = tuner.thresholds(filtered, classes.thresholds, most_false_alarms);
+    classes.thresholds = tuner.thresholds(filtered, classes.thresholds, false_alarms);
   for (std::size_t m = 0; m < weights.size(); ++m) manifest.members[m].weight = weights[m];
   manifest.save(folder);
 
