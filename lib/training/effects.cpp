@@ -108,6 +108,17 @@ void colour(std::span<float> audio, double decibels, Random& random) {
   }
 }
 
+void gate(std::span<float> audio, double range) {
+  constexpr std::size_t kFrame = 64;
+  const auto frame_at = [&](std::size_t i) { return audio.subspan(i, std::min(kFrame, audio.size() - i)); };
+  double floor = 0;
+  for (std::size_t i = 0; i < audio.size(); i += kFrame) floor = std::max(floor, rms(frame_at(i)));
+  floor *= from_decibels(-range);
+  for (std::size_t i = 0; i < audio.size(); i += kFrame) {
+    if (rms(frame_at(i)) < floor) std::ranges::fill(frame_at(i), 0.0F);
+  }
+}
+
 void muffle(std::span<float> audio, double hz) {
   const double share = 1 - std::exp(-kTurn * hz / kSampleRate);
   double first = 0;

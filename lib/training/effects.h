@@ -18,6 +18,8 @@ Audio play(std::span<const float> source, double start, double speed, Samples le
 void fade_edges(std::span<float> audio, Samples fade_in, Samples fade_out);
 /// A random tilt and a few random peaks and dips of up to `decibels`.
 void colour(std::span<float> audio, double decibels, Random& random);
+/// Silences, without a fade, each 4 ms that lies more than `range` decibels below the loudest.
+void gate(std::span<float> audio, double range);
 /// Two poles of low pass.
 void muffle(std::span<float> audio, double hz);
 /// Convolves with a room's impulse response, from its direct sound on. The level stays as it was.

@@ -37,7 +37,7 @@ class Scene {
     if (varied(0.4) && !library_.rooms.empty()) {
       reverberate(example_.audio, *library_.audio(draw(library_.rooms)), random_.uniform(0.2, 1.3));
     }
-    if (!sparse || !varied(0.25)) add_background(sparse ? from_decibels(random_.uniform(-45, -5)) : 1);
+    if (!sparse || !varied(0.4)) add_background(sparse ? from_decibels(random_.uniform(-45, -5)) : 1);
     record();
     for (metrics::Spans& spans : example_.events) spans = metrics::merged(spans);
     return std::move(example_);
@@ -106,6 +106,8 @@ class Scene {
     }
     if (varied(0.8)) colour(sound, (5 + 16 * spread) * settings_.variety, random_);
     if (varied(0.06)) narrow_band(sound, false);  // or bandwidth would tell which recordings are which
+    // Or only the other sounds would ever be as clean and abrupt as synthesised ones.
+    if (!kind.steady && varied(0.2)) gate(sound, random_.uniform(12, 35));
     const double snr = from_decibels(random_.uniform(settings_.snr.least, settings_.snr.most));
     add(sound, begin, snr / activity.level * std::min(8.0, dry / rms(sound)));
 
