@@ -54,16 +54,12 @@ Classes read_classes(const Table& table, const std::vector<std::string>& labels)
 }
 
 Member read_member(const Table& table) {
-  Member member{.name = read_file_name(table, "name"),
-                .architecture = table.text("architecture"),
-                .weight = table.number("weight", {0, 1000}, 1),
-                .backbone = table.text("backbone", "")};
-  const Table options = table.table("options");
-  options.mark_read();
-  // A copy of its own, in which the architecture that reads the options finds the misspelt ones.
-  member.options =
-      Table::parse("options = " + options.str(), "Options of member " + member.name).table("options");
-  return member;
+  const std::string name = read_file_name(table, "name");
+  return {.name = name,
+          .architecture = table.text("architecture"),
+          .options = read_options(table, name),
+          .weight = table.number("weight", {0, 1000}, 1),
+          .backbone = table.text("backbone", "")};
 }
 
 /// The value that most classes share, which the manifest then states once.
@@ -97,6 +93,12 @@ std::string format_classes(const Classes& classes, const std::string& labels_fro
 }
 
 }  // namespace
+
+Table read_options(const Table& table, const std::string& member) {
+  const Table options = table.table("options");
+  options.mark_read();
+  return Table::parse("options = " + options.str(), "Options of member " + member).table("options");
+}
 
 std::vector<Backbone> read_backbones(const Table& table) {
   std::vector<Backbone> backbones;

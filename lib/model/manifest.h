@@ -52,5 +52,7 @@ struct Manifest {
 };
 
 std::vector<Backbone> read_backbones(const Table& table);
+/// A copy of a member's `options`, in which the architecture that reads them finds the misspelt ones.
+Table read_options(const Table& table, const std::string& member);
 
 }  // namespace sed

@@ -93,6 +93,9 @@ class Builder {
   void norm_pool(Extent size);
   /// Each runs on the same input. The result is as long as the shortest.
   void branches(Combine combine, const std::vector<Branch>& branches);
+  /// Runs `body` on each patch of `length`, padded as if it stood alone, and takes the mean of its cells.
+  /// That gives a frame for each `hop`.
+  void patches(Samples length, Samples hop, const Branch& body);
   /// x + body(x)
   void residual(const Branch& body) { branches(Combine::add, {{}, body}); }
   /// x * body(x)

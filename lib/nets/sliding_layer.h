@@ -20,8 +20,8 @@ class SlidingLayer : public Layer {
  private:
   /// Slide over padded input, with LibTorch or with our kernels. LibTorch adds `band_padding` on both sides.
   virtual at::Tensor slide_with_torch(const at::Tensor& padded, int band_padding, Pass& pass) const = 0;
-  virtual void slide_with_kernel(const float* padded, const kernels::Geometry& geometry,
-                                 float* output) const = 0;
+  virtual void slide_with_kernel(const float* /*padded*/, const kernels::Geometry& /*geometry*/,
+                                 float* /*output*/) const {}
   virtual std::int64_t multiply_adds_per_output() const = 0;
 
   at::Tensor pad(const at::Tensor& kept, const at::Tensor& x) const;

@@ -96,6 +96,7 @@ Recipe Recipe::load(const fs::path& path, const std::vector<std::string>& assign
     const Table teacher = table.table("distillation");
     recipe.distillation = {{.name = "teacher",
                             .architecture = teacher.text("architecture"),
+                            .options = read_options(teacher, "teacher"),
                             .backbone = teacher.text("backbone")},
                            teacher.integer("classes", {1, 100'000}),
                            to_samples(teacher.number("patch", {0.1, to_seconds(recipe.batch.length)}))};

@@ -19,21 +19,24 @@ class Yamnet(Network):
         for index, (a, b) in enumerate(zip(widths, widths[1:], strict=False)):
             depthwise = nn.Conv2d(a, a, 3, 2 if index in (1, 3, 5, 11) else 1, 1, groups=a)
             blocks.append(nn.Sequential(depthwise, nn.ReLU6(), nn.Conv2d(a, b, 1), nn.ReLU6()))
-        self.depths = nn.ModuleList(nn.Sequential(*part) for part in (blocks[:6], blocks[6:12], blocks[12:]))
+        cut = 9 if head else 6
+        self.depths = nn.ModuleList(nn.Sequential(*part) for part in (blocks[:6], blocks[6:cut], blocks[cut:]))
         self.taps = nn.ModuleList([nn.Linear(2048, 64), nn.Linear(512, 128), nn.Linear(1024, 128)])
         self.gru = bigru(320, head) if head else None
         self.scores = nn.Linear(2 * head, 2 * CLASSES) if head else nn.Linear(1024, 521)
 
     def forward(self, mel: Tensor) -> Scores:
-        x, features = mel[:, None], []
-        for depth in self.depths:
-            x = depth(x)
-            features.append(x.mean(3).mT if features else sequence(x))
+        shallow = self.depths[0](mel[:, None])
+        middle = self.depths[1](shallow)
+        length, hop = (6, 3) if self.gru else (12, 4)
+        patches = torch.stack([middle[:, :, i : i + length] for i in range(0, middle.shape[2] - length + 1, hop)], 1)
+        deep = self.depths[2](patches.flatten(0, 1)).mean((2, 3)).view(len(mel), -1, 1024)
         if self.gru is None:
-            frames = self.scores(nn.functional.avg_pool1d(features[-1].mT, 3, 1, 1).mT).sigmoid()
+            frames = self.scores(deep).sigmoid()
             return frames, frames.mean(1)
-        steps = torch.arange(features[0].shape[1])
-        taps = [tap(y).relu()[:, steps // 2**i] for i, (tap, y) in enumerate(zip(self.taps, features, strict=True))]
+        steps = torch.arange(6 * deep.shape[1])
+        features = zip(self.taps, (sequence(shallow), middle.mean(3).mT, deep), (1, 2, 6), strict=True)
+        taps = [tap(x).relu()[:, steps // repeats] for tap, x, repeats in features]
         return self.linear_softmax(self.gru(torch.cat(taps, 2))[0])
 
 

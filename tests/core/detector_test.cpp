@@ -41,7 +41,7 @@ TEST(Detector, FindsOverlappingSoundsAtTheirTimes) {
 
 TEST(Detector, GivesTheSameEventsForBuffersOfOneSampleAPrimeAndAll) {
   std::vector<float> audio;
-  for (const char* file : {kVoice, "/usr/share/sounds/freedesktop/stereo/alarm-clock-elapsed.oga", kVoice}) {
+  for (const char* file : {kVoice, "/usr/share/sounds/freedesktop/stereo/phone-incoming-call.oga", kVoice}) {
     append(audio, training::read_audio(file));
     append(audio, std::vector<float>(to_samples(9)));
   }
@@ -97,6 +97,18 @@ TEST_F(RealRecordings, ABarkUnderSpeechGivesBoth) {
   EXPECT_TRUE(std::ranges::any_of(heard_by_default(audio, "Speech"), [&](const Event& speech) {
     return speech.onset <= onset && speech.offset > onset;
   }));
+}
+
+TEST_F(RealRecordings, StreamedYamnetHearsAReaderAsSpeechThroughout) {
+  Detector detector(Engine::open("audioset", "cpu"));
+  std::vector<Event> events = detector.push(clip("librispeech-sample/1069-133699-0000.opus"));
+  append(events, detector.drain());
+  Samples spoken = 0;
+  for (const Event& event : events) {
+    EXPECT_NE(detector.label(event), "Music");
+    if (event.offset && detector.label(event) == "Speech") spoken += *event.offset - event.onset;
+  }
+  EXPECT_GT(spoken, to_samples(8));
 }
 
 TEST(DefaultModel, HearsNothingInSilenceOffsetHumOrFaintNoise) {

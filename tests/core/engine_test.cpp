@@ -5,6 +5,7 @@
 #include "engine/device.h"
 #include "engine/loaded_model.h"
 #include "engine/runtime.h"
+#include "model/locate.h"
 #include "support/files.h"
 #include "support/models.h"
 #include "support/seeded.h"
@@ -153,6 +154,14 @@ TEST_P(StreamingArchitecture, ScoresEveryWholeFrameOfTheShortestStreams) {
 INSTANTIATE_TEST_SUITE_P(All, StreamingArchitecture,
                          testing::Values("rcrnn", "cdur-mr", "vit-gru", "passt", "efficientnet-b0",
                                          "rcrnn-passt pool_frames = 5"));
+
+TEST(ShippedModel, WithYamnetsPatchesEqualsTheDefinition) {
+  const fs::path folder = source_root() / "models/tag";
+  if (!find_backbone(Manifest::load(folder).backbone("yamnet"))) GTEST_SKIP() << "YAMNet is not at hand.";
+  const std::vector<float> audio = seeded_audio(to_samples(4.3));
+  expect_near(streamed(Engine::open(folder, "cpu"), {to_samples(3), 11'000}, audio),
+              by_definition(folder, audio, to_samples(3), every(11'000, audio)));
+}
 
 TEST_F(Streaming, AFileOfOneWindowIsOnePlainPass) {
   const auto engine = open({"crnn-small"});

@@ -1,4 +1,6 @@
-// Google's YAMNet, frozen and fully convolutional: with its own outputs, or under a trained head.
+// Google's YAMNet, frozen: with its own outputs, or under a trained head. Its first blocks run along the
+// whole stream. Its last ones have learnt to count on the padding around a patch, and without it hear music
+// in everything, so they run on patches.
 
 #include <fmt/core.h>
 
@@ -10,6 +12,7 @@ namespace sed::nets {
 namespace {
 
 constexpr int kOutputs = 521;
+constexpr Samples kPatch = 15360;  // the 0.96 s that it was trained on
 
 struct Block {
   int stride, channels;
@@ -45,37 +48,26 @@ void blocks(Builder& net, int first, int last) {
   }
 }
 
-/// The features after kEnds[depth] blocks and at all greater depths, side by side. Each depth halves the
-/// rate.
-void taps(Builder& net, std::size_t depth) {
-  constexpr std::array kEnds{5, 11, 13};
-  const std::string name = fmt::format("taps.{}", depth);
-  const auto here = [&](Builder& branch) {
-    branch.use_backbone(false);
-    depth == 0 ? branch.flatten() : branch.reduce(Axis::bands, {Statistic::mean});
-    branch.dropout(depth == 0 ? 0 : 0.2);
-    branch.convolution(name, {.channels = depth == 0 ? 64 : 128,
-                              .bias = false,
-                              .norm = name + ".norm",
-                              .activation = Activation::relu});
-  };
-  const auto deeper = [&](Builder& branch) {
-    taps(branch, depth + 1);
-    branch.repeat_frames(2);
-  };
-  blocks(net, depth == 0 ? 0 : kEnds[depth - 1], kEnds[depth]);
-  depth + 1 < kEnds.size() ? net.branches(Combine::concatenate, {here, deeper}) : here(net);
+/// A trained summary of the features at this depth.
+void tap(Builder& net, int index, int channels) {
+  const std::string name = fmt::format("taps.{}", index);
   net.use_backbone(false);
+  net.dropout(index == 0 ? 0 : 0.2);
+  net.convolution(
+      name, {.channels = channels, .bias = false, .norm = name + ".norm", .activation = Activation::relu});
+}
+
+void blocks_on_patches(Builder& net, int first, double hop) {
+  net.patches(kPatch, to_samples(hop), [&](Builder& patch) { blocks(patch, first, kBlocks.size()); });
 }
 
 }  // namespace
 
 void yamnet(Builder& net, const Table& options) {
   net.input("yamnet");
-  blocks(net, 0, kBlocks.size());
-  net.reduce(Axis::bands, {Statistic::mean});
+  blocks(net, 0, 5);
+  blocks_on_patches(net, 5, options.number("hop", {0.08, 0.96}, 0.32));
   net.mark_embedding();
-  net.average_pool({.kernel = {3, 1}});  // the 0.96 s that it was trained on
   net.linear("layers.27", kOutputs, Activation::sigmoid);
 
   // For each label in order, the outputs of which it takes the highest.
@@ -89,7 +81,27 @@ void yamnet(Builder& net, const Table& options) {
 
 void yamnet_gru(Builder& net, const Table& options) {
   net.input("yamnet");
-  taps(net, 0);
+  const auto shallow = [](Builder& branch) {
+    branch.flatten();
+    tap(branch, 0, 64);
+  };
+  const auto middle = [](Builder& branch) {
+    branch.reduce(Axis::bands, {Statistic::mean});
+    tap(branch, 1, 128);
+  };
+  const auto deep = [](Builder& branch) {
+    blocks_on_patches(branch, 8, 0.48);
+    tap(branch, 2, 128);
+    branch.repeat_frames(3);
+  };
+  const auto deeper = [&](Builder& branch) {
+    blocks(branch, 5, 8);
+    branch.branches(Combine::concatenate, {middle, deep});
+    branch.repeat_frames(2);
+  };
+  blocks(net, 0, 5);
+  net.branches(Combine::concatenate, {shallow, deeper});
+  net.use_backbone(false);
   net.bidirectional_gru("gru", options.integer("gru", kGruSize, 64), 1);
   net.classifier({.pooling = Pooling::linear_softmax, .subframes = 2});
 }
