@@ -44,9 +44,9 @@ TEST_F(Files, TheDemoFindsItsVoicesAndItsAlarm) {
   ASSERT_EQ(voices.size(), 2U);
   EXPECT_NEAR(voices[0].onset, 1.05, 0.2);
   EXPECT_NEAR(voices[0].offset, 2.35, 0.2);
-  EXPECT_NEAR(voices[1].onset, 12.05, 0.2);
-  EXPECT_NEAR(heard.at("Alarm_bell_ringing").front().onset, 4.25, 0.25);
-  EXPECT_NEAR(heard.at("Alarm_bell_ringing").back().offset, 9.8, 0.35);
+  EXPECT_NEAR(voices[1].onset, 7.05, 0.2);
+  EXPECT_NEAR(heard.at("Alarm_bell_ringing").front().onset, 4.05, 0.2);
+  EXPECT_NEAR(heard.at("Alarm_bell_ringing").back().offset, 5.4, 0.2);
 }
 
 TEST_F(Files, TheLaunchLineReachesEosAHundredTimesUnderLoad) {

@@ -23,9 +23,9 @@ struct DemoSound {
 };
 constexpr std::array<DemoSound, 3> kDemo{{
     {"/usr/share/sounds/alsa/Front_Center.wav", "alsa-utils", "a voice", 1},
-    {"/usr/share/sounds/freedesktop/stereo/alarm-clock-elapsed.oga", "sound-theme-freedesktop",
-     "an alarm clock", 4},
-    {"/usr/share/sounds/alsa/Rear_Left.wav", "alsa-utils", "a voice", 12},
+    {"/usr/share/sounds/freedesktop/stereo/phone-incoming-call.oga", "sound-theme-freedesktop",
+     "a ringing phone", 4},
+    {"/usr/share/sounds/alsa/Rear_Left.wav", "alsa-utils", "a voice", 7},
 }};
 
 gst::Owned<GstPad> sink_pad_of(gpointer detector) {
@@ -84,7 +84,7 @@ std::string uri_of_file(const std::string& path) {
 
 GstElement* make_demo() {
   std::string description =
-      "audiotestsrc wave=silence samplesperbuffer=16000 num-buffers=15 ! "
+      "audiotestsrc wave=silence samplesperbuffer=16000 num-buffers=10 ! "
       "audio/x-raw,rate=16000,channels=1,format=F32LE ! audiomixer name=mixer";
   for (const DemoSound& sound : kDemo) {
     if (!fs::exists(sound.file)) fail("The demo needs {}, from the package {}.", sound.file, sound.package);
