@@ -80,7 +80,7 @@ class Ensemble::Stream {
       const Samples reach = together ? std::min(waiting_.end, job_.features.end + longest_pass_) : 0;
       const Samples end = next_hop_ + std::max<Samples>(0, reach - next_hop_) / hop_ * hop_;
       run_until(end);
-      emit_rows(end / layout_.frame, scores);
+      emit_rows(end / layout_.frame, end / layout_.frame, scores);
       next_hop_ = end + hop_;
     }
     const FrontEnds& front_ends = runtime_.model().front_ends;
@@ -96,8 +96,9 @@ class Ensemble::Stream {
   Scores drain() {
     if (waiting_.end > waiting_.begin) run_until(waiting_.end);
     Scores scores;
-    if (const std::int64_t frames = waiting_.end / layout_.frame; frames > 0)
-      emit_rows(frames + longest_delay_, scores);
+    // A short bark may be less than one frame of a coarse model, and must still be scored.
+    const std::int64_t frames = std::max<std::int64_t>(1, waiting_.end / layout_.frame);
+    if (waiting_.end > 0) emit_rows(frames, frames + longest_delay_, scores);
     reset();
     return scores;
   }
@@ -139,12 +140,11 @@ class Ensemble::Stream {
     }
   }
 
-  void emit_rows(std::int64_t end_row, Scores& scores) {
+  void emit_rows(std::int64_t end_frame, std::int64_t end_row, Scores& scores) {
     const std::int64_t columns = std::ssize(layout_.delays);
     const std::int64_t first_row = rows_ - std::ssize(scores) / columns;
     scores.resize((end_row - first_row) * columns, kNoScore);
     std::vector<float> mean(columns);
-    const std::int64_t end_frame = job_.features.end / layout_.frame;
     for (std::int64_t frame = std::max<std::int64_t>(0, rows_ - longest_delay_); frame < end_frame; ++frame) {
       mix(frame, mean);
       for (std::int64_t c = 0; c < columns; ++c) {

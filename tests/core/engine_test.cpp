@@ -143,11 +143,11 @@ TEST_P(StreamingArchitecture, EqualsTheDefinition) {
   expect_near(columns, by_definition(scratch_.path(), audio, to_samples(2), every(6400, audio)));
 }
 
-TEST_P(StreamingArchitecture, ScoresEveryWholeFrameOfTheShortestStreams) {
+TEST_P(StreamingArchitecture, ScoresEveryWholeFrameOfTheShortestStreamsAndAtLeastOne) {
   const auto engine = open({GetParam()});
   for (const Samples length : {0, 1, 700, 1100, 2600, 5200}) {
     EXPECT_EQ(std::ssize(streamed(engine, {.hop = 480}, seeded_audio(length))[3]),
-              length / engine->model().frame);
+              std::max(std::min<Samples>(1, length), length / engine->model().frame));
   }
 }
 
