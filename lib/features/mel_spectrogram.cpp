@@ -38,9 +38,14 @@ struct MelSpectrogram::State {
     int invalid = 0;
     for (std::size_t c = 0; c < audio.size(); ++c) {
       const float* from = samples.data() + (settings.channel < 0 ? c : settings.channel);
-      audio[c].resize(audio[c].size() + count);
+      if (settings.channels == 1) {
+        audio[c].insert(audio[c].end(), samples.begin(), samples.end());
+      } else {
+        audio[c].resize(audio[c].size() + count);
+        for (std::size_t i = 0; float& sample : std::span(audio[c]).last(count))
+          sample = from[i++ * settings.channels];
+      }
       const std::span to = std::span(audio[c]).last(count);
-      for (std::size_t i = 0; i < count; ++i) to[i] = from[i * settings.channels];
       for (const float sample : to) invalid |= static_cast<int>(!(std::abs(sample) <= kLoudest));
       if (invalid == 0) continue;
       for (float& sample : to)

@@ -35,7 +35,7 @@ class Yamnet(Network):
             frames = self.scores(deep).sigmoid()
             return frames, frames.mean(1)
         steps = torch.arange(6 * deep.shape[1])
-        features = zip(self.taps, (sequence(shallow), middle.mean(3).mT, deep), (1, 2, 6), strict=True)
+        features = zip(self.taps, (sequence(shallow), middle.mean(3).transpose(1, 2), deep), (1, 2, 6), strict=True)
         taps = [tap(x).relu()[:, steps // repeats] for tap, x, repeats in features]
         return self.linear_softmax(self.gru(torch.cat(taps, 2))[0])
 

@@ -27,7 +27,7 @@ def from_timm(name: str, **options: int) -> nn.Module:
 
 
 def over_channels(layer: nn.Module, x: Tensor) -> Tensor:
-    return layer(x.movedim(1, -1)).movedim(-1, 1)
+    return layer(x.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
 
 
 def bigru(inputs: int, size: int, layers: int = 1) -> nn.GRU:
@@ -101,7 +101,7 @@ class Residual(nn.Module):
 
     def channel_gate(self, x: Tensor) -> Tensor:
         past = F.avg_pool1d(F.pad(x, (31, 0)), 32, 1)
-        return self.excite(self.squeeze(past.mT).relu()).mT
+        return self.excite(self.squeeze(past.transpose(1, 2)).relu()).transpose(1, 2)
 
     def forward(self, x: Tensor) -> Tensor:
         y = self.get_submodule("1")(self.get_submodule("0")(x))
@@ -189,7 +189,7 @@ class Cdur(Network):
         x = F.dropout(sequence(x), 0.3, self.training)
         hidden = self.gru(x)[0]
         if self.coarse_gru:
-            coarse = self.coarse_gru(F.avg_pool1d(F.pad(x.mT, (0, 3)), 4).mT)[0]
+            coarse = self.coarse_gru(F.avg_pool1d(F.pad(x.transpose(1, 2), (0, 3)), 4).transpose(1, 2))[0]
             hidden = torch.cat([hidden, coarse.repeat_interleave(4, 1)[:, : x.shape[1]]], 2)
         return self.linear_softmax(hidden)
 
@@ -238,7 +238,7 @@ class StreamCrnn(Network):
             x = stage(x)
             for index in range(count):
                 x = x + stage.get_submodule(str(index))(x)
-        x = self.mix(sequence(x).mT[..., None])
+        x = self.mix(sequence(x).transpose(1, 2)[..., None])
         for layer in self.context:
             x = x + layer(x)
         return self.linear_softmax(self.gru(sequence(x))[0])
