@@ -172,8 +172,11 @@ void Rig::start_segment(double start, double rate) const {
 }
 
 void Rig::flush(double start) const {
+  // A seek holds this lock too. GstBin misses a flush that comes in the middle of its state change.
+  GST_STATE_LOCK(get());
   send(gst_event_new_flush_start());
   send(gst_event_new_flush_stop(TRUE));
+  GST_STATE_UNLOCK(get());
   start_segment(start);
 }
 
