@@ -74,7 +74,7 @@ TEST_P(Manual, EveryCommandRuns) {
   )";
   for (const std::string& block : blocks) {
     const bool endless = std::regex_search(block, std::regex(" mic\n|pulsesrc|cameras"));
-    Process process(prelude + (endless ? "exec " : "") + block, scratch_.path());
+    Process process(fmt::format("{}{}{}", prelude, endless ? "exec " : "", block), scratch_.path());
     if (endless) {
       EXPECT_TRUE(process.wait_for(block.starts_with("gst-sed") ? "listening" : "New clock")) << block;
       process.signal(SIGINT);
