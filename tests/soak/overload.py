@@ -38,6 +38,7 @@ print(
 )
 assert len(skipped) == count and all(report["state"] == "listening" for report in reports)
 assert lag < 5
-assert max(skipped.values()) - min(skipped.values()) < OVERLOADED / 4
+# Streams take turns, but a turn scores whatever has come since the last skip, which is a matter of chance.
+assert min(skipped.values()) > max(skipped.values()) / 2
 assert max(warnings.values()) <= OVERLOADED / 10 + 1
 assert last[0]["skipped"] == last[-1]["skipped"] and last[-1]["lag"] < 1
