@@ -28,11 +28,13 @@ Graphs::Outcome Graphs::run(const void* layers, std::span<const std::int64_t> se
     std::ranges::copy(parts.front().sizes().slice(1), std::back_inserter(key.second));
   if (recording_ && !graphs_.contains(key)) graphs_.emplace(key, record(most, inputs, step));
 
+  const auto known = graphs_.find(key);
+  if (known == graphs_.end()) return step(inputs);
   std::int64_t batch = 0;
   for (const at::Tensor& part : inputs.front()) batch += part.size(0);
-  const auto known = graphs_.find(key);
-  if (known == graphs_.end() || known->second.lower_bound(batch) == known->second.end()) return step(inputs);
-  const auto& [size, graph] = *known->second.lower_bound(batch);
+  const auto fitting = known->second.lower_bound(batch);
+  if (fitting == known->second.end()) return step(inputs);
+  const auto& [size, graph] = *fitting;
 
   // Rows beyond the batch keep older streams' values. No layer mixes rows.
   for (std::size_t i = 0; i < inputs.size(); ++i) {

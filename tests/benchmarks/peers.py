@@ -4,10 +4,10 @@ import tomllib
 from pathlib import Path
 
 import torch
-from networks import CLASSES, NETWORKS, Network, Scores, StreamCrnn, WhisperGru, bigru, sequence
+from networks import CLASSES, NETWORKS, Network, Scores, StreamCrnn, bigru, sequence
 from torch import Tensor, nn
 
-WINDOW_SHAPES = {"f64": (1000, 64), "f128": (625, 128), "whisper": (1000, 80)}
+WINDOW_SHAPES = {"f64": (1000, 64), "f128": (625, 128)}
 
 
 class Yamnet(Network):
@@ -46,8 +46,6 @@ def peer_of(architecture: str, options: dict) -> Network:
             return StreamCrnn(**options)
         case "yamnet" | "yamnet-gru":
             return Yamnet(options.get("gru"))
-        case "whisper-gru":
-            return WhisperGru(positions=500)
     return NETWORKS[" ".join([architecture, *(f'{key} = "{value}"' for key, value in options.items())])]()
 
 

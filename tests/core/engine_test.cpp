@@ -246,14 +246,14 @@ class Parity : public Streaming {
   }
 
   /// Stands in for CUDA graphs: a replay runs the recorded work again, on the recorded inputs.
-  static Device rehearsal(at::ScalarType precision, const std::function<void()>& on_replay) {
+  static Device rehearsal(const std::function<void()>& on_replay) {
     const auto record = [on_replay](const Recorder::Work& work) {
       return [on_replay, work] {
         on_replay();
         work();
       };
     };
-    return {{.kernels = false, .precision = precision}, {record, {1, 4}}};
+    return {{.kernels = false}, {record, {1, 4}}};
   }
 
   static constexpr float kHalfTolerance = 0.02;
@@ -269,7 +269,7 @@ TEST_F(Parity, HalfPrecisionAgreesWithTheKernels) {
 
 TEST_F(Parity, RecordedHopsAgreeAndAreReplayed) {
   int replays = 0;
-  expect_live_hops_agree(rehearsal(at::kFloat, [&] { ++replays; }), 1e-4);
+  expect_live_hops_agree(rehearsal([&] { ++replays; }), 1e-4);
   // Each member's trunk and head: 16 hops while warming up, and the streams' last 12.
   EXPECT_GE(replays, 4 * (16 + 12));
 }
@@ -277,8 +277,7 @@ TEST_F(Parity, RecordedHopsAgreeAndAreReplayed) {
 TEST_F(Parity, RunningOutOfDeviceMemoryIsAnError) {
   write_seeded_model(scratch_.path(), {"stream-crnn"}, kOwnDelays);
   bool full = false;
-  const Device device =
-      rehearsal(at::kFloat, [&] { TORCH_CHECK_WITH(OutOfMemoryError, !full, "out of memory"); });
+  const Device device = rehearsal([&] { TORCH_CHECK_WITH(OutOfMemoryError, !full, "out of memory"); });
   const auto engine = Engine::Runtime::start(scratch_.path(), device, 1);
   full = true;
   EXPECT_THAT(error_of([&] { streamed(engine, {}, seeded_audio(to_samples(11))); }),
