@@ -72,12 +72,17 @@ tensor_code = static_library('tensor_code',
   dependencies: [torch_dep, fmt_dep, hwy_dep],
 )
 
+# The part of libsedcore that scoring needs. It needs no LibTorch.
+base = static_library('base',
+  files('common/files.cpp', 'common/names.cpp', 'common/svg.cpp', 'events/median_filter.cpp'),
+  cpp_args: vectorise,
+  include_directories: public_include,
+  dependencies: [fmt_dep, dependency('nettle')],
+)
+
 sedcore = library('sedcore',
   files(
     'common/exit_gate.cpp',
-    'common/files.cpp',
-    'common/names.cpp',
-    'common/svg.cpp',
     'common/table.cpp',
     'engine/batcher.cpp',
     'engine/detector.cpp',
@@ -85,7 +90,6 @@ sedcore = library('sedcore',
     'events/event_tracker.cpp',
     'events/event_writer.cpp',
     'events/formats.cpp',
-    'events/median_filter.cpp',
     'features/filter_bank.cpp',
     'features/mel_spectrogram.cpp',
     'model/locate.cpp',
@@ -105,11 +109,11 @@ sedcore = library('sedcore',
   tflite_header,
   cpp_args: vectorise,
   include_directories: public_include,
-  link_whole: [kernels, tensor_code],
+  link_whole: [base, kernels, tensor_code],
   dependencies: [
     torch_dep, fmt_dep, json_dep, hwy_dep, threads_dep,
     dependency('dl'), dependency('flatbuffers').partial_dependency(compile_args: true), dependency('minizip'),
-    dependency('nettle'), dependency('tomlplusplus'),
+    dependency('tomlplusplus'),
   ],
   version: meson.project_version(),
   install: true,
@@ -145,4 +149,5 @@ if torch_cuda.found() and cuda_dep.found()
   )
 endif
 
+subdir('metrics')
 subdir('training')

@@ -18,7 +18,7 @@ install -D -m 644 "$root/examples/gst-sed.service" -t "$work/package/lib/systemd
 mkdir "$work/debian" "$work/package/DEBIAN"
 touch "$work/debian/control"
 depends=$(cd "$work" && LD_LIBRARY_PATH='' dpkg-shlibdeps -O --ignore-missing-info "-l$usr/lib" "-l$usr/lib/gst-sed" \
-  "$usr"/bin/* "$usr"/lib/libsedcore.so 2>/dev/null | cut -d = -f 2-)
+  "$usr"/bin/* "$usr"/lib/libsed{core,lab}.so 2>/dev/null | cut -d = -f 2-)
 echo "activate-noawait ldconfig" >"$work/package/DEBIAN/triggers"
 cat >"$work/package/DEBIAN/control" <<CONTROL
 Package: gst-sed

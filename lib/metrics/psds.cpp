@@ -1,8 +1,9 @@
 #include "metrics/psds.h"
 
 #include <algorithm>
-#include <numeric>
-#include <optional>
+#include <cmath>
+#include <limits>
+#include <utility>
 
 namespace sed::metrics {
 namespace {
@@ -14,15 +15,15 @@ bool reaches(double part, double share, double whole) {
   return std::rint(part * 1e6) >= std::rint(share * whole * 1e6);
 }
 
-/// The running counts of one class, as detections are added and taken back.
-class Tally {
+/// Judges the detections of one class.
+class Judge {
  public:
-  Tally(const Truth& truth, std::size_t class_index, const Criteria& criteria)
+  Judge(const Truth& truth, std::size_t class_index, const Criteria& criteria)
       : class_(class_index), criteria_(criteria), cross_costs_(truth.labels.size()) {
     double seconds = 0;
     for (const Truth::Clip& clip : truth.clips) {
       seconds += clip.duration;
-      counts.true_events += static_cast<int>(clip.events[class_].size());
+      true_events_ += static_cast<int>(clip.events[class_].size());
       for (std::size_t k = 0; k < cross_costs_.size(); ++k) {
         for (const Span& event : clip.events[k]) cross_costs_[k] += event.length();
       }
@@ -35,66 +36,73 @@ class Tally {
     }
   }
 
-  /// What a detection added to the false rate, or nothing if it is relevant.
-  using Verdict = std::optional<double>;
+  int true_events() const { return true_events_; }
+  double true_rate(int true_positives) const { return true_positives / std::max(1.0, 1.0 * true_events_); }
 
   void start_clip(const Truth::Clip& clip) {
-    events_ = &clip.events;
-    covered_.assign(clip.events[class_].size(), 0);
-  }
-
-  Verdict add(const Span& detection) {
-    Verdict verdict;
-    if (!reaches(overlap(detection, (*events_)[class_]), criteria_.detection, detection.length())) {
-      verdict = false_cost_;
-      for (std::size_t k = 0; k < cross_costs_.size(); ++k) {
-        if (cross_costs_[k] == 0 || (*events_)[k].empty()) continue;
-        if (reaches(overlap(detection, (*events_)[k]), criteria_.cross_trigger, detection.length()))
-          *verdict += cross_costs_[k];
-      }
+    events_ = clip.events[class_];
+    covered_.assign(events_.size(), 0);
+    rivals_.clear();
+    for (std::size_t k = 0; k < cross_costs_.size(); ++k) {
+      if (cross_costs_[k] > 0 && !clip.events[k].empty())
+        rivals_.emplace_back(&clip.events[k], cross_costs_[k]);
     }
-    apply(detection, verdict, 1);
-    return verdict;
   }
 
-  void take_back(const Span& detection, const Verdict& verdict) { apply(detection, verdict, -1); }
+  /// What a detection adds to the false rate: 0 if it is relevant.
+  double false_rate(const Span& detection) const {
+    if (!events_.empty() && reaches(overlap(detection, events_), criteria_.detection, detection.length()))
+      return 0;
+    double rate = false_cost_;
+    for (const auto& [events, cost] : rivals_) {
+      if (reaches(overlap(detection, *events), criteria_.cross_trigger, detection.length())) rate += cost;
+    }
+    return rate;
+  }
 
-  Counts counts;
-  double false_rate = 0;
+  /// Adds a relevant detection, or with a `sign` of -1 takes it back. Returns the change in true positives.
+  int cover(const Span& detection, int sign) {
+    int change = 0;
+    auto event = std::ranges::upper_bound(events_, detection.onset, {}, &Span::offset);
+    for (; event != events_.end() && event->onset < detection.offset; ++event) {
+      double& covered = covered_[event - events_.begin()];
+      change -= static_cast<int>(reaches(covered, criteria_.truth, event->length()));
+      covered += sign * (std::min(detection.offset, event->offset) - std::max(detection.onset, event->onset));
+      change += static_cast<int>(reaches(covered, criteria_.truth, event->length()));
+    }
+    return change;
+  }
 
  private:
-  void apply(const Span& detection, const Verdict& verdict, int sign) {
-    if (verdict) {
-      counts.false_positives += sign;
-      false_rate += sign * *verdict;
-      return;
-    }
-    const Spans& events = (*events_)[class_];
-    auto event = std::ranges::upper_bound(events, detection.onset, {}, &Span::offset);
-    for (; event != events.end() && event->onset < detection.offset; ++event) {
-      double& covered = covered_[event - events.begin()];
-      counts.true_positives -= static_cast<int>(reaches(covered, criteria_.truth, event->length()));
-      covered += sign * (std::min(detection.offset, event->offset) - std::max(detection.onset, event->onset));
-      counts.true_positives += static_cast<int>(reaches(covered, criteria_.truth, event->length()));
-    }
-  }
-
   std::size_t class_;
   Criteria criteria_;
+  int true_events_ = 0;
   double false_cost_ = 0;
   std::vector<double> cross_costs_;
-  const ClipEvents* events_ = nullptr;
-  std::vector<double> covered_;  // of each of the clip's true events, by relevant detections
+
+  Spans events_;
+  std::vector<double> covered_;                          // of each of them, by relevant detections
+  std::vector<std::pair<const Spans*, double>> rivals_;  // the clip's other classes, and their costs
 };
 
-Tally tally(const Truth& truth, const Detections& detections, std::size_t class_index,
-            const Criteria& criteria) {
-  Tally tally(truth, class_index, criteria);
+/// The counts at one threshold, and the false rate.
+std::pair<Counts, double> tally(Judge& judge, const Truth& truth, const Detections& detections,
+                                std::size_t class_index) {
+  Counts counts{judge.true_events()};
+  double false_rate = 0;
   for (std::size_t i = 0; i < truth.clips.size(); ++i) {
-    tally.start_clip(truth.clips[i]);
-    for (const Span& detection : detections[i][class_index]) tally.add(detection);
+    judge.start_clip(truth.clips[i]);
+    for (const Span& detection : detections[i][class_index]) {
+      const double rate = judge.false_rate(detection);
+      false_rate += rate;
+      if (rate > 0) {
+        ++counts.false_positives;
+      } else {
+        counts.true_positives += judge.cover(detection, 1);
+      }
+    }
   }
-  return tally;
+  return {counts, false_rate};
 }
 
 /// How the counts change when the threshold falls below a score.
@@ -104,34 +112,51 @@ struct Change {
   double false_rate;
 };
 
-/// Lowers the threshold through a clip's scores. Each frame that comes in joins the detections beside it.
-void sweep(const std::vector<double>& edges, const std::vector<double>& scores, Tally& tally,
+/// Finds every detection that any threshold gives in a clip, in one pass. A detection appears when the
+/// threshold falls below its lowest score, and gives way to a longer one below its higher neighbour's.
+void sweep(const std::vector<double>& edges, const std::vector<double>& scores, Judge& judge,
            std::vector<Change>& changes) {
-  std::vector<std::pair<double, std::size_t>> order;
-  for (const double score : scores) order.emplace_back(-score, order.size());
-  std::ranges::sort(order, {}, [](const auto& entry) { return entry.first; });
+  struct Open {
+    double score;
+    std::size_t first;
+    double replaced_rate;  // of the detections that give way to it
+  };
+  struct Cover {
+    double score;
+    Span detection;
+    int sign;
+  };
+  constexpr double kLowest = -std::numeric_limits<double>::infinity();
+  std::vector<Open> open{{kLowest, 0, 0}};  // of rising scores
+  std::vector<Cover> covers;
+  for (std::size_t frame = 0; frame <= scores.size(); ++frame) {
+    Open next{frame < scores.size() ? scores[frame] : kLowest, frame, 0};
+    while (open.back().score > next.score) {
+      const Open ended = open.back();
+      open.pop_back();
+      const Span detection{edges[ended.first], edges[frame]};
+      const double rate = judge.false_rate(detection);
+      if (rate != ended.replaced_rate) changes.push_back({ended.score, 0, rate - ended.replaced_rate});
+      Open& successor = open.back().score >= next.score ? open.back() : next;
+      successor.replaced_rate += rate;
+      next.first = ended.first;
+      if (rate > 0) continue;
+      covers.push_back({ended.score, detection, 1});
+      if (successor.score > kLowest) covers.push_back({successor.score, detection, -1});
+    }
+    if (open.back().score < next.score) open.push_back(next);
+  }
 
-  // For the edges at which a detection begins or ends, its other edge; for the rest, the edge itself.
-  std::vector<std::size_t> other_edge(edges.size());
-  std::iota(other_edge.begin(), other_edge.end(), 0);
-  std::vector<Tally::Verdict> verdicts(edges.size());  // by first edge
-  for (const auto& [negated, frame] : order) {
-    const Change before{-negated, tally.counts.true_positives, tally.false_rate};
-    const std::size_t first = other_edge[frame];
-    const std::size_t last = other_edge[frame + 1];
-    if (first < frame) tally.take_back({edges[first], edges[frame]}, verdicts[first]);
-    if (last > frame + 1) tally.take_back({edges[frame + 1], edges[last]}, verdicts[frame + 1]);
-    verdicts[first] = tally.add({edges[first], edges[last]});
-    other_edge[first] = last;
-    other_edge[last] = first;
-    const Change change{before.score, tally.counts.true_positives - before.true_positives,
-                        tally.false_rate - before.false_rate};
-    if (change.true_positives != 0 || std::abs(change.false_rate) > 1e-9) changes.push_back(change);
+  std::ranges::sort(covers, std::greater(), &Cover::score);
+  int found = 0;
+  for (std::size_t i = 0; i < covers.size(); ++i) {
+    found += judge.cover(covers[i].detection, covers[i].sign);
+    if (found != 0 && (i + 1 == covers.size() || covers[i + 1].score != covers[i].score))
+      changes.push_back({covers[i].score, std::exchange(found, 0), 0});
   }
 }
 
 Curve staircase(Curve points) {
-  std::erase_if(points, [](const OperatingPoint& point) { return point.false_rate >= kMostFalseRate; });
   std::ranges::sort(points, {}, &OperatingPoint::false_rate);
   Curve curve{{0, 0}};
   for (const OperatingPoint& point : points) {
@@ -141,24 +166,21 @@ Curve staircase(Curve points) {
   return curve;
 }
 
-double true_rate(int true_positives, const Counts& counts) {
-  return true_positives / std::max(1.0, 1.0 * counts.true_events);
-}
-
 }  // namespace
 
 Counts count_intersections(const Truth& truth, const Detections& detections, std::size_t class_index,
                            const Criteria& criteria) {
-  return tally(truth, detections, class_index, criteria).counts;
+  Judge judge(truth, class_index, criteria);
+  return tally(judge, truth, detections, class_index).first;
 }
 
 Curve class_curve(const Truth& truth, std::span<const Track> tracks, std::size_t class_index,
                   std::size_t column, const Criteria& criteria) {
-  Tally tally(truth, class_index, criteria);
+  Judge judge(truth, class_index, criteria);
   std::vector<Change> changes;
   for (std::size_t i = 0; i < tracks.size(); ++i) {
-    tally.start_clip(truth.clips[i]);
-    sweep(tracks[i].edges, tracks[i].scores[column], tally, changes);
+    judge.start_clip(truth.clips[i]);
+    sweep(tracks[i].edges, tracks[i].scores[column], judge, changes);
   }
   std::ranges::sort(changes, std::greater(), &Change::score);
   Curve points;
@@ -168,7 +190,7 @@ Curve class_curve(const Truth& truth, std::span<const Track> tracks, std::size_t
     true_positives += changes[i].true_positives;
     false_rate += changes[i].false_rate;
     if (i + 1 < changes.size() && changes[i + 1].score == changes[i].score) continue;
-    points.push_back({false_rate, true_rate(true_positives, tally.counts)});
+    if (false_rate < kMostFalseRate) points.push_back({false_rate, judge.true_rate(true_positives)});
   }
   return staircase(std::move(points));
 }
@@ -184,10 +206,11 @@ std::vector<Curve> class_curves(const Truth& truth, std::span<const Detections> 
                                 const Criteria& criteria) {
   std::vector<Curve> curves;
   for (std::size_t c = 0; c < truth.labels.size(); ++c) {
+    Judge judge(truth, c, criteria);
     Curve points;
     for (const Detections& detections : thresholds) {
-      const Tally result = tally(truth, detections, c, criteria);
-      points.push_back({result.false_rate, true_rate(result.counts.true_positives, result.counts)});
+      const auto [counts, false_rate] = tally(judge, truth, detections, c);
+      if (false_rate < kMostFalseRate) points.push_back({false_rate, judge.true_rate(counts.true_positives)});
     }
     curves.push_back(staircase(std::move(points)));
   }

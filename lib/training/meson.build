@@ -26,12 +26,6 @@ training_tensor_code = static_library('training_tensor_code',
 
 training = static_library('sedtraining',
   files(
-    '../metrics/annotations.cpp',
-    '../metrics/f1.cpp',
-    '../metrics/psds.cpp',
-    '../metrics/report.cpp',
-    '../metrics/sheet.cpp',
-    '../metrics/tuning.cpp',
     'activity.cpp',
     'audio_file.cpp',
     'clip_library.cpp',
@@ -41,7 +35,7 @@ training = static_library('sedtraining',
     'recordings.cpp',
   ),
   cpp_args: '-fno-math-errno',
-  link_whole: training_tensor_code,
+  link_whole: [metrics, training_tensor_code],
   dependencies: [sedcore_inner_dep, sndfile_dep, soxr_dep],
 )
 training_dep = declare_dependency(

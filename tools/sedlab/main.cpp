@@ -4,7 +4,7 @@
 
 #include "config.h"
 #include "sed/error.h"
-#include "sedlab/commands.h"
+#include "sedlab/module.h"
 
 namespace sed::tools {
 namespace {
@@ -13,11 +13,15 @@ template <typename Command>
 std::pair<CLI::App*, Command*> add_command(CLI::App& app, const char* name, const char* summary,
                                            const char* examples) {
   const auto command = std::make_shared<Command>();
-  return {
-      app.add_subcommand(name, summary)->footer(std::string("Examples:\n") + examples)->callback([command] {
-        command->run();
-      }),
-      command.get()};
+  const auto run = [command] {
+    if constexpr (std::is_same_v<Command, ScoreCommand>) {
+      command->run();
+    } else {
+      open_module().run(*command);
+    }
+  };
+  return {app.add_subcommand(name, summary)->footer(std::string("Examples:\n") + examples)->callback(run),
+          command.get()};
 }
 
 void add_assignments(CLI::App& app, std::vector<std::string>& assignments) {

@@ -1,6 +1,16 @@
-sedlab = executable('sedlab',
-  files('info.cpp', 'main.cpp', 'mix.cpp', 'pull.cpp', 'score.cpp', 'train.cpp', 'tune.cpp'),
+sedlab_module = shared_library('sedlab',
+  files('info.cpp', 'mix.cpp', 'module.cpp', 'pull.cpp', 'score_model.cpp', 'train.cpp', 'tune.cpp'),
   dependencies: [tools_dep, training_dep],
+  install: true,
+  install_rpath: '$ORIGIN:' + torch_rpath,
+)
+
+sedlab = executable('sedlab',
+  files('main.cpp', 'open_module.cpp', 'score.cpp'),
+  link_with: [metrics, base],
+  link_depends: sedlab_module,  # also disables the program when the module is
+  dependencies: [tools_dep.partial_dependency(compile_args: true, includes: true), fmt_dep, dependency('dl')],
+  build_rpath: '$ORIGIN',
   install: true,
   install_rpath: tools_rpath,
 )

@@ -5,10 +5,7 @@
 #include "common/fail.h"
 #include "common/files.h"
 #include "metrics/report.h"
-#include "metrics/tuning.h"
-#include "sed/names.h"
-#include "sedlab/commands.h"
-#include "training/evaluation.h"
+#include "sedlab/module.h"
 
 namespace sed::tools {
 namespace fs = std::filesystem;
@@ -65,21 +62,8 @@ Report of_detections(const Truth& truth, const fs::path& path) {
 }
 
 Report of_model(const Truth& truth, const LabelledSet& set, const std::string& member) {
-  const auto engine = member.empty() ? Engine::open(set.model, set.device)
-                                     : training::open_member(find_model(set.model), member, set.device);
-  const Classes& classes = engine->model().classes;
-  std::vector<std::size_t> columns;
-  std::vector<float> thresholds;
-  for (const std::string& label : truth.labels) {
-    thresholds.push_back(classes.thresholds[columns.emplace_back(index_of("label", label, classes.labels))]);
-  }
-  const Schedule schedule = set.live ? Schedule() : Schedule::for_files(engine->model());
-  auto tracks = metrics::filtered(training::score_clips(engine, schedule, truth, set.audio), classes.medians);
-  for (metrics::Track& track : tracks) {
-    auto all = std::exchange(track.scores, {});
-    for (const std::size_t column : columns) track.scores.push_back(std::move(all[column]));
-  }
-  return of_tracks(truth, tracks, thresholds);
+  const ModelScores scores = open_module().score(truth, set, member);
+  return of_tracks(truth, scores.tracks, scores.thresholds);
 }
 
 void print_json(const Report& report, const std::vector<std::string>& labels) {
