@@ -35,7 +35,10 @@ tflite_header = custom_target(
 
 # Vectors of a size unknown at compile time cannot form the arrays that hold a tile's sums.
 kernels = static_library('kernels',
-  files('kernels/convolve.cpp', 'kernels/logarithm.cpp', 'kernels/packed_matrix.cpp', 'kernels/run_gru.cpp'),
+  files(
+    'kernels/convolve.cpp', 'kernels/integer_matrix.cpp', 'kernels/logarithm.cpp', 'kernels/packed_matrix.cpp',
+    'kernels/run_gru.cpp',
+  ),
   cpp_args: '-DHWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)',
   dependencies: hwy_dep,
 )

@@ -21,6 +21,24 @@ std::vector<at::Tensor> unpack(const at::Tensor& rows, std::span<const std::int6
   return slots;
 }
 
+/// On the CPU a long input goes through in pieces, so that the layers' outputs stay in the cache.
+nets::Frames forward_in_pieces(const nets::Sequence& trunk, const at::Tensor& input, nets::Pass& pass) {
+  constexpr std::int64_t kPieceFrames = 100;
+  const std::int64_t count = input.is_cpu() && !trunk.empty() ? input.size(1) / kPieceFrames : 0;
+  if (count < 2) return trunk.forward({input, input.size(1)}, pass);
+  const std::vector<at::Tensor> pieces = input.tensor_split(count, 1);
+  std::vector<at::Tensor> outputs;
+  std::int64_t settled = 0;
+  for (const at::Tensor& piece : pieces) {
+    pass.next_slot = 0;
+    pass.more_follows = &piece != &pieces.back();
+    const nets::Frames output = trunk.forward({piece, piece.size(1)}, pass);
+    outputs.push_back(output.values);
+    settled += output.settled;
+  }
+  return {at::cat(outputs, 1), settled};
+}
+
 /// The tensors are the trunk's output, then the pieces of the new pending rows. The notes are the rows'
 /// layout, then the count of settled frames.
 Graphs::Outcome run_trunk(const nets::Sequence& trunk, std::span<const std::int64_t> layout,
@@ -29,7 +47,7 @@ Graphs::Outcome run_trunk(const nets::Sequence& trunk, std::span<const std::int6
   std::vector<at::Tensor> slots;
   if (!layout.empty()) slots = unpack(inputs[1].size() == 1 ? inputs[1].front() : at::cat(inputs[1]), layout);
   nets::Pass pass{.pending = &slots};
-  const nets::Frames output = trunk.forward({input, input.size(1)}, pass);
+  const nets::Frames output = forward_in_pieces(trunk, input, pass);
 
   Graphs::Outcome outcome{.tensors = {output.values}, .multiply_adds = pass.multiply_adds};
   for (const at::Tensor& slot : slots) {

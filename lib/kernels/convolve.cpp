@@ -9,23 +9,28 @@
 HWY_BEFORE_NAMESPACE();
 namespace sed::kernels::HWY_NAMESPACE {
 
-/// Calls `visit` with the first input value under the kernel, for each output cell in order.
+/// Calls `visit` with the first input value under the kernel, for each output frame in order.
+template <typename Visit>
+HWY_INLINE void for_each_row(const float* input, const Geometry& g, Visit visit) {
+  const Index frames = g.out_frames();
+  for (Index item = 0; item < g.batch; ++item) {
+    for (Index frame = 0; frame < frames; ++frame)
+      visit(input + (item * g.frames + frame * g.stride_frames) * g.bands * g.channels);
+  }
+}
+
+/// The same for each output cell.
 template <typename Visit>
 HWY_INLINE void for_each_cell(const float* input, const Geometry& g, Visit visit) {
-  const Index frames = g.out_frames();
   const Index bands = g.out_bands();
-  for (Index item = 0; item < g.batch; ++item) {
-    for (Index frame = 0; frame < frames; ++frame) {
-      const float* row = input + (item * g.frames + frame * g.stride_frames) * g.bands * g.channels;
-      for (Index band = 0; band < bands; ++band) visit(row + band * g.stride_bands * g.channels);
-    }
-  }
+  for_each_row(input, g, [&](const float* row) HWY_ATTR {
+    for (Index band = 0; band < bands; ++band) visit(row + band * g.stride_bands * g.channels);
+  });
 }
 
 void convolve_simd(const float* input, const Geometry& g, const PackedMatrix& weights, Activation activation,
                    float* output) {
-  // A block's inputs stay in the cache while every panel of weights passes over them.
-  std::array<const float*, 16 * kTileRows> starts{};
+  std::array<const float*, kBlockRows> starts{};
   Rows rows{starts.data(), 0, g.kernel_frames, g.kernel_bands * g.channels,
             g.dilation * g.bands * g.channels};
   const auto finish_block = [&]() HWY_ATTR {
@@ -60,8 +65,38 @@ HWY_INLINE void sum_taps(Lanes lanes, const float* cell, const Geometry& g, cons
   for (Index v = 0; v < kVectors; ++v) hn::StoreU(sums[v], lanes, output + v * kWidth);
 }
 
+/// One frame of output from the usual 3x3 kernel, whose weights fit in registers.
+HWY_INLINE void sum_nine_taps(const float* row, const Geometry& g, const float* weights, const float* bias,
+                              float* output) {
+  const Index channels = g.channels;
+  const Index bands = g.out_bands();
+  const Index frame_stride = g.dilation * g.bands * channels;
+  const Index cell_stride = g.stride_bands * channels;
+  for (Index c = 0; c < channels; c += kLanes) {
+    Vector taps[9];  // NOLINT(modernize-avoid-c-arrays)
+    HWY_UNROLL(9)
+    for (Index i = 0; i < 9; ++i) taps[i] = load(weights + i * channels + c);
+    for (Index band = 0; band < bands; ++band) {
+      const float* cell = row + band * cell_stride + c;
+      Vector sum = load(bias + c);
+      HWY_UNROLL(9)
+      for (Index i = 0; i < 9; ++i)
+        sum = hn::MulAdd(load(cell + i / 3 * frame_stride + i % 3 * channels), taps[i], sum);
+      store(sum, output + band * channels + c);
+    }
+  }
+}
+
 void convolve_depthwise_simd(const float* input, const Geometry& g, const float* weights, const float* bias,
                              Activation activation, float* output) {
+  if (g.kernel_frames == 3 && g.kernel_bands == 3 && g.channels % kLanes == 0) {
+    const Index row_size = g.out_bands() * g.channels;
+    return for_each_row(input, g, [&](const float* row) HWY_ATTR {
+      sum_nine_taps(row, g, weights, bias, output);
+      activate(output, row_size, activation);
+      output += row_size;
+    });
+  }
   for_each_cell(input, g, [&](const float* cell) HWY_ATTR {
     Index c = 0;
     for (; c + 4 * kLanes <= g.channels; c += 4 * kLanes) {

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 namespace sed::kernels {
 
@@ -33,6 +34,26 @@ class PackedMatrix {
   Index depth_;
   hwy::AlignedFreeUniquePtr<float[]> data_;  // NOLINT(modernize-avoid-c-arrays)
 };
+
+/// The same in 16-bit integers, for inputs from 0 to 6, which it rounds to 13 bits. Where a processor
+/// multiplies pairs of those in one instruction, the product is up to twice as fast.
+struct IntegerMatrix {
+  static constexpr float kLargestInput = 6;
+  static constexpr float kInputSteps = 8191;
+
+  static bool pays_off(Index columns, Index depth);
+  IntegerMatrix(const float* weights, const float* bias, Index columns, Index depth);
+
+  /// What a unit of each column's sum is worth.
+  std::vector<float> scales;
+  std::vector<float> bias;
+  /// Each of its values is the bits of two weights, half the depth apart. Making it fills `scales`.
+  PackedMatrix pairs;
+};
+
+/// `input` is [rows][depth].
+void multiply(const float* input, Index rows, const IntegerMatrix& weights, Activation activation,
+              float* output);
 
 /// How a kernel slides over an already padded input of [batch][frames][bands][channels].
 struct Geometry {

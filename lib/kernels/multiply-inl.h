@@ -16,6 +16,8 @@ constexpr Index kPanel = PackedMatrix::kPanel;
 // A tile's sums stay in registers: AVX-512 and Arm have 32, the others 16.
 constexpr Index kTileRows = 6;
 constexpr Index kTileVectors = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
+// A block's inputs stay in the cache while every panel of weights passes over them.
+constexpr Index kBlockRows = 16 * kTileRows;
 
 /// The left side of a product, read in place. Each row is `runs` stretches of `run_length` values,
 /// `run_stride` apart: the cells under a convolution's kernel.
@@ -25,8 +27,12 @@ struct Rows {
   Index runs, run_length, run_stride;
 };
 
+struct FloatProduct {
+  static HWY_INLINE Vector add(Vector a, Vector b, Vector sum) { return hn::MulAdd(a, b, sum); }
+};
+
 // NOLINTBEGIN(modernize-avoid-c-arrays): std::array would drop the vectors' alignment attributes
-template <Index kRows, Index kVectors>
+template <typename Product, Index kRows, Index kVectors>
 HWY_NOINLINE void multiply_tile(const Rows& rows, Index first_row, const PackedMatrix& matrix,
                                 Index first_column, float* output) {
   const float* weights[kVectors];
@@ -51,7 +57,7 @@ HWY_NOINLINE void multiply_tile(const Rows& rows, Index first_row, const PackedM
       for (Index r = 0; r < kRows; ++r) {
         const Vector value = splat(starts[r][k]);
         HWY_UNROLL(4)
-        for (Index v = 0; v < kVectors; ++v) sums[r][v] = hn::MulAdd(value, factors[v], sums[r][v]);
+        for (Index v = 0; v < kVectors; ++v) sums[r][v] = Product::add(value, factors[v], sums[r][v]);
       }
     }
   }
@@ -70,27 +76,27 @@ HWY_NOINLINE void multiply_tile(const Rows& rows, Index first_row, const PackedM
 }
 // NOLINTEND(modernize-avoid-c-arrays)
 
-template <Index kRows, Index kVectors>
+template <typename Product, Index kRows, Index kVectors>
 void multiply_rows(const Rows& rows, Index row, const PackedMatrix& matrix, Index column, float* output) {
   // Two even tiles beat a full one and a thin one: a thin tile waits for its weights.
   const auto fits = [&](Index left) {
     return left >= kRows && (kRows < 5 || left == kRows || left > kRows + 2);
   };
   for (; fits(rows.count - row); row += kRows)
-    multiply_tile<kRows, kVectors>(rows, row, matrix, column, output);
+    multiply_tile<Product, kRows, kVectors>(rows, row, matrix, column, output);
   if constexpr (kRows > 1) {
-    if (row < rows.count) multiply_rows<kRows - 1, kVectors>(rows, row, matrix, column, output);
+    if (row < rows.count) multiply_rows<Product, kRows - 1, kVectors>(rows, row, matrix, column, output);
   }
 }
 
 /// output[row][column] = rows * weights + bias. Each sum is taken in the same order whatever the tile,
 /// so a row's result does not depend on its neighbours in a batch.
-template <Index kVectors = kTileVectors>
+template <typename Product = FloatProduct, Index kVectors = kTileVectors>
 void multiply(const Rows& rows, const PackedMatrix& matrix, float* output, Index column = 0) {
   for (; column + (kVectors - 1) * kLanes < matrix.columns(); column += kVectors * kLanes) {
-    multiply_rows<kTileRows, kVectors>(rows, 0, matrix, column, output);
+    multiply_rows<Product, kTileRows, kVectors>(rows, 0, matrix, column, output);
   }
-  if constexpr (kVectors > 1) multiply<kVectors - 1>(rows, matrix, output, column);
+  if constexpr (kVectors > 1) multiply<Product, kVectors - 1>(rows, matrix, output, column);
 }
 
 }  // namespace sed::kernels::HWY_NAMESPACE

@@ -47,6 +47,8 @@ struct Convolution {
   std::string norm = {};
   Activation activation = Activation::none;
   double norm_epsilon = 1e-5;
+  /// It is 1x1, follows a ReLU6, and was made for few bits: the CPU may run it in integers.
+  bool quantised = false;
 };
 
 enum class Axis { frames = 1, bands = 2, channels = 3 };

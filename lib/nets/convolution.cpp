@@ -49,7 +49,7 @@ class ConvolutionLayer final : public SlidingLayer {
     if (!spec.norm.empty()) norm_.emplace(weights, spec.norm, outputs, spec.norm_epsilon);
     if (frozen_) fold_norm();
     if (weights.use_kernels()) {
-      pack();
+      pack(spec.quantised);
     } else if (frozen_) {
       weight_ = weight_.to(weights.precision(), false, false, at::MemoryFormat::ChannelsLast);
       bias_ = bias_.to(weights.precision());
@@ -65,13 +65,16 @@ class ConvolutionLayer final : public SlidingLayer {
     norm_.reset();
   }
 
-  void pack() {
+  void pack(bool quantised) {
     if (depthwise_) {
       weight_ = weight_.permute({2, 3, 1, 0}).contiguous();
       return;
     }
     const at::Tensor rows = channels_last(weight_).contiguous();
-    packed_.emplace(rows.const_data_ptr<float>(), bias_.const_data_ptr<float>(), rows.size(0), depth_);
+    const auto fill = [&](auto& matrix) {
+      matrix.emplace(rows.const_data_ptr<float>(), bias_.const_data_ptr<float>(), rows.size(0), depth_);
+    };
+    quantised&& kernels::IntegerMatrix::pays_off(rows.size(0), depth_) ? fill(integers_) : fill(packed_);
     weight_.reset();
   }
 
@@ -95,6 +98,9 @@ class ConvolutionLayer final : public SlidingLayer {
                          float* output) const override {
     if (packed_) {
       kernels::convolve(padded, geometry, *packed_, activation_, output);
+    } else if (integers_) {
+      kernels::multiply(padded, geometry.batch * geometry.frames * geometry.bands, *integers_, activation_,
+                        output);
     } else {
       kernels::convolve_depthwise(padded, geometry, weight_.const_data_ptr<float>(),
                                   bias_.const_data_ptr<float>(), activation_, output);
@@ -110,6 +116,7 @@ class ConvolutionLayer final : public SlidingLayer {
   at::Tensor weight_, bias_;
   std::optional<BatchNorm> norm_;
   std::optional<kernels::PackedMatrix> packed_;
+  std::optional<kernels::IntegerMatrix> integers_;
 };
 
 }  // namespace

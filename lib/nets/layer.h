@@ -34,6 +34,8 @@ struct Pass {
   /// The input that each layer of a trunk has kept from the last call, in the order in which they ask for it.
   /// Null for a whole clip.
   std::vector<at::Tensor>* pending = nullptr;
+  /// The input is not the newest, so no provisional frame is wanted.
+  bool more_follows = false;
   const Practice* practice = nullptr;
   /// The caller needs no scores before this position in the window...
   Samples wanted_from = 0;

@@ -53,13 +53,12 @@ std::int64_t SlidingLayer::outputs_of(std::int64_t padded_frames) const {
 
 /// `kept` (or the zeros before a stream), then `x` with its bands padded, then the zeros after the newest
 /// frame.
-at::Tensor SlidingLayer::pad(const at::Tensor& kept, const at::Tensor& x) const {
+at::Tensor SlidingLayer::pad(const at::Tensor& kept, const at::Tensor& x, int after) const {
   const std::int64_t before = kept.defined() ? kept.size(1) : frames_before_;
-  if (before + frames_after_ + bands_before_ + bands_after_ == 0) return use_kernels_ ? x.contiguous() : x;
+  if (before + after + bands_before_ + bands_after_ == 0) return use_kernels_ ? x.contiguous() : x;
   if (!use_kernels_) {
     const std::int64_t zeros = kept.defined() ? 0 : before;
-    const at::Tensor padded =
-        at::constant_pad_nd(x, {0, 0, bands_before_, bands_after_, zeros, frames_after_});
+    const at::Tensor padded = at::constant_pad_nd(x, {0, 0, bands_before_, bands_after_, zeros, after});
     return kept.defined() ? at::cat({kept, padded}, 1) : padded;
   }
 
@@ -68,7 +67,7 @@ at::Tensor SlidingLayer::pad(const at::Tensor& kept, const at::Tensor& x) const 
   const std::int64_t channels = x.size(3);
   const std::int64_t bands = bands_before_ + x.size(2) + bands_after_;
   const std::int64_t row = x.size(2) * channels;
-  at::Tensor padded = at::empty({x.size(0), before + x.size(1) + frames_after_, bands, channels}, at::kFloat);
+  at::Tensor padded = at::empty({x.size(0), before + x.size(1) + after, bands, channels}, at::kFloat);
   auto* to = padded.mutable_data_ptr<float>();
   const auto* from = source.const_data_ptr<float>();
   for (std::int64_t item = 0; item < x.size(0); ++item) {
@@ -80,7 +79,7 @@ at::Tensor SlidingLayer::pad(const at::Tensor& kept, const at::Tensor& x) const 
       to = std::copy_n(from, row, to);
       to = std::fill_n(to, bands_after_ * channels, 0.0F);
     }
-    to = std::fill_n(to, frames_after_ * bands * channels, 0.0F);
+    to = std::fill_n(to, after * bands * channels, 0.0F);
   }
   return padded;
 }
@@ -89,9 +88,10 @@ Frames SlidingLayer::forward(Frames input, Pass& pass) const {
   const bool remembers = pass.pending != nullptr && slide_.kernel.frames > 1;
   at::Tensor none;
   at::Tensor& kept = remembers ? (*pass.pending)[pass.take_slot()] : none;
-  const at::Tensor padded = pad(kept, input.values);
+  const int after = pass.more_follows ? 0 : frames_after_;
+  const at::Tensor padded = pad(kept, input.values, after);
 
-  const std::int64_t settled_input = padded.size(1) - frames_after_ - (input.values.size(1) - input.settled);
+  const std::int64_t settled_input = padded.size(1) - after - (input.values.size(1) - input.settled);
   Frames output{.settled = outputs_of(settled_input)};
   if (remembers) kept = padded.slice(1, output.settled * slide_.stride.frames, settled_input);
 

@@ -24,7 +24,7 @@ class SlidingLayer : public Layer {
                                  float* /*output*/) const {}
   virtual std::int64_t multiply_adds_per_output() const = 0;
 
-  at::Tensor pad(const at::Tensor& kept, const at::Tensor& x) const;
+  at::Tensor pad(const at::Tensor& kept, const at::Tensor& x, int after) const;
   std::int64_t outputs_of(std::int64_t padded_frames) const;
 
   Slide slide_;

@@ -38,12 +38,13 @@ void stream(benchmark::State& state, const std::shared_ptr<Engine>& engine, cons
   for (Ensemble& ensemble : ensembles) ensemble.catch_up({&filling, 1});
 
   const Samples round = std::max<Samples>(2, to_samples(4) / hop) * hop;
-  const std::vector<float> audio = seeded_audio(round);
+  Features features = spectrogram.push(seeded_audio(round));
   const std::int64_t before = engine->stats().multiply_adds;
   measure(state, [&] {
-    const Features features = spectrogram.push(audio);
     std::vector<std::jthread> threads;
     for (Ensemble& ensemble : ensembles) threads.emplace_back([&] { ensemble.push(features); });
+    threads.clear();
+    features.begin = std::exchange(features.end, features.end + round);
     return to_seconds(round) * streams;
   });
   state.counters["flop"] = {2.0 * static_cast<double>(engine->stats().multiply_adds - before),

@@ -29,12 +29,14 @@ class Yamnet(Network):
         shallow = self.depths[0](mel[:, None])
         middle = self.depths[1](shallow)
         length, hop = (6, 3) if self.gru else (12, 4)
-        patches = torch.stack([middle[:, :, i : i + length] for i in range(0, middle.shape[2] - length + 1, hop)], 1)
+        before = (length - hop) // 2
+        padded = nn.functional.pad(middle, (0, 0, before, length - 1 - before))
+        patches = torch.stack([padded[:, :, i : i + length] for i in range(0, middle.shape[2], hop)], 1)
         deep = self.depths[2](patches.flatten(0, 1)).mean((2, 3)).view(len(mel), -1, 1024)
         if self.gru is None:
             frames = self.scores(deep).sigmoid()
             return frames, frames.mean(1)
-        steps = torch.arange(6 * deep.shape[1])
+        steps = torch.arange(shallow.shape[2])
         features = zip(self.taps, (sequence(shallow), middle.mean(3).transpose(1, 2), deep), (1, 2, 6), strict=True)
         taps = [tap(x).relu()[:, steps // repeats] for tap, x, repeats in features]
         return self.linear_softmax(self.gru(torch.cat(taps, 2))[0])

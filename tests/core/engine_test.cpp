@@ -143,6 +143,12 @@ TEST_P(StreamingArchitecture, EqualsTheDefinition) {
   expect_near(columns, by_definition(scratch_.path(), audio, to_samples(2), every(6400, audio)));
 }
 
+TEST_P(StreamingArchitecture, EqualsTheDefinitionWithHopsThatGoThroughInPieces) {
+  const std::vector<float> audio = seeded_audio(to_samples(8.3));
+  const auto columns = streamed(open({GetParam()}), {to_samples(8), 56'000}, audio);
+  expect_near(columns, by_definition(scratch_.path(), audio, to_samples(8), every(56'000, audio)));
+}
+
 TEST_P(StreamingArchitecture, ScoresEveryWholeFrameOfTheShortestStreamsAndAtLeastOne) {
   const auto engine = open({GetParam()});
   for (const Samples length : {0, 1, 700, 1100, 2600, 5200}) {
@@ -158,9 +164,16 @@ INSTANTIATE_TEST_SUITE_P(All, StreamingArchitecture,
 TEST(ShippedModel, WithYamnetsPatchesEqualsTheDefinition) {
   const fs::path folder = source_root() / "models/tag";
   if (!find_backbone(Manifest::load(folder).backbone("yamnet"))) GTEST_SKIP() << "YAMNet is not at hand.";
-  const std::vector<float> audio = seeded_audio(to_samples(4.3));
-  expect_near(streamed(Engine::open(folder, "cpu"), {to_samples(3), 11'000}, audio),
-              by_definition(folder, audio, to_samples(3), every(11'000, audio)));
+  const std::vector<float> audio = seeded_audio(to_samples(5.3));
+  const auto exact = Engine::Runtime::start(folder, {{.kernels = false}}, 1);
+  for (const Samples hop : {11'000, 35'000}) {
+    const Schedule schedule{to_samples(5), hop};
+    const auto expected = by_definition(folder, audio, schedule.window, every(hop, audio));
+    expect_near(streamed(exact, schedule, audio), expected);
+    const auto in_integers = streamed(Engine::open(folder, "cpu"), schedule, audio);
+    expect_near(in_integers, expected, 1e-3);
+    expect_near(streamed(Engine::open(folder, "cpu"), schedule, audio, 1), in_integers);
+  }
 }
 
 TEST_F(Streaming, AFileOfOneWindowIsOnePlainPass) {

@@ -1,5 +1,8 @@
+#include <ATen/CPUGeneratorImpl.h>
+#include <ATen/ops/randn.h>
 #include <hwy/targets.h>
 
+#include "kernels/kernels.h"
 #include "model/locate.h"
 #include "support/files.h"
 #include "support/seeded.h"
@@ -42,16 +45,44 @@ INSTANTIATE_TEST_SUITE_P(All, Architecture,
                                          "rcrnn-passt pool_frames = 5", "cdur", "cdur-mr", "vit-gru", "passt",
                                          "efficientnet-b0", "mobilenet-v2", "stream-crnn", "whisper-gru"));
 
-TEST(Kernels, AgreeOnEveryInstructionSetOfThisMachine) {
+void on_every_instruction_set(const std::function<void()>& check) {
   for (std::int64_t targets = hwy::SupportedTargets(); targets != 0; targets &= targets - 1) {
     hwy::SetSupportedTargetsForTest(targets);  // the best of them is used
     SCOPED_TRACE(hwy::TargetName(targets & -targets));
+    check();
+    hwy::SetSupportedTargetsForTest(0);
+  }
+}
+
+TEST(Kernels, AgreeOnEveryInstructionSetOfThisMachine) {
+  on_every_instruction_set([] {
     for (const char* description : {"crnn-small", "efficientnet-b0"}) {
       nets::Weights frozen(seeded_tensors(member_of(description)), "seeded", {});
       expect_reference(description, frozen);
     }
-    hwy::SetSupportedTargetsForTest(0);
-  }
+  });
+}
+
+TEST(Kernels, IntegersComeNearTheExactProductAndNeverOverflow) {
+  constexpr int kRows = 101;
+  constexpr int kColumns = 48;
+  constexpr int kDepth = 1024;
+  auto generator = at::make_generator<at::CPUGeneratorImpl>(1);
+  const at::Tensor input = at::randn({kRows, kDepth}, generator).mul(2).clamp(0, 6);
+  const at::Tensor weights = at::randn({kColumns, kDepth}, generator).mul(0.02);
+  const at::Tensor bias = at::randn({kColumns}, generator);
+  input[0].fill_(6);
+  weights[0].fill_(0.001);
+  weights[1].fill_(-0.001);
+  weights[2].zero_();
+  const kernels::IntegerMatrix matrix(weights.const_data_ptr<float>(), bias.const_data_ptr<float>(), kColumns,
+                                      kDepth);
+  const std::vector<float> expected = values_of(input.mm(weights.t()).add(bias));
+  on_every_instruction_set([&] {
+    std::vector<float> output(expected.size());
+    kernels::multiply(input.const_data_ptr<float>(), kRows, matrix, kernels::Activation::none, output.data());
+    EXPECT_THAT(output, Pointwise(FloatNear(0.03), expected));
+  });
 }
 
 TEST(Yamnet, AgreesWithLiteRtOnSingleWindows) {

@@ -35,7 +35,8 @@ void layer(Builder& net, int index, int channels, int kernel, int stride) {
   net.convolution(fmt::format("layers.{}", index),
                   {.channels = channels,
                    .slide = {{kernel, kernel}, {stride, stride}, Padding::tensorflow},
-                   .activation = Activation::relu6});
+                   .activation = Activation::relu6,
+                   .quantised = kernel == 1});
 }
 
 /// The blocks [first, last).
