@@ -41,7 +41,10 @@ suites = {
     ],
     [training_dep, elements_dep, harness_dep],
   ],
-  'lab': [['lab/download_test.cpp', 'lab/metrics_test.cpp', 'lab/regimes_test.cpp', 'lab/sedlab_test.cpp'], [training_dep, gst_deps]],
+  'lab': [
+    ['lab/download_test.cpp', 'lab/metrics_test.cpp', 'lab/mixing_test.cpp', 'lab/regimes_test.cpp', 'lab/sedlab_test.cpp'],
+    [training_dep, gst_deps],
+  ],
   'commands': [['commands/camera_test.cpp', 'commands/docs_test.cpp', 'commands/examples_test.cpp', 'commands/files_test.cpp', 'commands/microphone_test.cpp'], [training_dep, elements_dep, rtsp_server_dep]],
 }
 programs = {}

@@ -16,6 +16,8 @@ struct ActivityRule {
 
 struct Activity {
   metrics::Spans spans;
+  /// Those parts of them that stand out from the recording's own noise.
+  metrics::Spans distinct;
   /// The RMS level of the sounding frames.
   double level = 0;
 };

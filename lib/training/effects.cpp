@@ -91,6 +91,12 @@ void fade_edges(std::span<float> audio, Samples fade_in, Samples fade_out) {
   }
 }
 
+void interrupt(std::span<float> audio, Samples start, Samples length) {
+  fade_edges(audio.first(start), 0, to_samples(0.06));
+  std::ranges::fill(audio.subspan(start, length), 0.0F);
+  fade_edges(audio.subspan(start + length), to_samples(0.02), 0);
+}
+
 void colour(std::span<float> audio, double decibels, Random& random) {
   const auto peak_between = [&](double low_hz, double high_hz) {
     const double hz = random.log_uniform(low_hz, high_hz);

@@ -16,6 +16,8 @@ double peak(std::span<const float> audio);
 /// `length` samples of `source` from `start` on, `speed` times as fast and as high. Past its end it repeats.
 Audio play(std::span<const float> source, double start, double speed, Samples length);
 void fade_edges(std::span<float> audio, Samples fade_in, Samples fade_out);
+/// Silences `length` samples from `start` on, as softly as a word ends and begins.
+void interrupt(std::span<float> audio, Samples start, Samples length);
 /// A random tilt and a few random peaks and dips of up to `decibels`.
 void colour(std::span<float> audio, double decibels, Random& random);
 /// Silences, without a fade, each 4 ms that lies more than `range` decibels below the loudest.

@@ -75,6 +75,7 @@ Learner::Learner(const Workshop& workshop, const Dataset& dataset, std::size_t m
 
 nets::Tensors Learner::starting_weights() const {
   if (!saved_.empty()) return section(saved_, "student/");
+  if (!course_.start_from_model.empty()) return workshop_.load_from_model(member_, course_.start_from_model);
   if (course_.start_from.empty()) return {};
   nets::Weights blank({}, 0, at::kCPU);
   workshop_.build(member_, blank);

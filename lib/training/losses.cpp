@@ -8,6 +8,7 @@
 #include <ATen/ops/binary_cross_entropy_with_logits.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/linear.h>
+#include <ATen/ops/max_pool1d.h>
 #include <ATen/ops/mse_loss.h>
 
 #include "common/fail.h"
@@ -17,6 +18,7 @@ namespace sed::training {
 namespace {
 
 constexpr Samples kPseudoLabelLength = Samples{3} * kSampleRate;
+constexpr std::int64_t kEdgeCells = kSampleRate / 5 / kLabelFrame;
 
 struct Prediction {
   at::Tensor frames;  // [clip][class][frame]
@@ -48,13 +50,18 @@ at::Tensor tag_loss(const at::Tensor& scores, const Clips& clips) {
   return cross_entropy(scores, tags, clips.known.amin(2).maximum(tags));
 }
 
-at::Tensor frame_loss(const at::Tensor& scores, const Clips& clips, Samples frame) {
+at::Tensor frame_loss(const at::Tensor& scores, const Clips& clips, Samples frame, double edges) {
   const std::int64_t cells = frame / kLabelFrame;
   const std::int64_t frames = std::min(scores.size(2), clips.labels.size(2) / cells);
   const auto per_frame = [&](const at::Tensor& grid) {
     return at::avg_pool1d(grid, cells).slice(2, 0, frames);
   };
-  return cross_entropy(scores.slice(2, 0, frames), per_frame(clips.labels), per_frame(clips.known));
+  const auto most_nearby = [](const at::Tensor& grid) {
+    return at::max_pool1d(grid, 2 * kEdgeCells + 1, 1, kEdgeCells);
+  };
+  const at::Tensor near_edge = most_nearby(clips.labels) + most_nearby(-clips.labels);
+  return cross_entropy(scores.slice(2, 0, frames), per_frame(clips.labels),
+                       per_frame(clips.known * (1 + edges * near_edge)));
 }
 
 at::Tensor consistency_loss(const Prediction& student, const Prediction& target) {
@@ -150,9 +157,9 @@ Losses Lesson::losses(const Batch& batch, Random& random) const {
 
   Losses losses;
   if (strong.count > 0) {
-    losses.strong = student.clip_level()
-                        ? tag_loss(own.clips.slice(0, 0, strong.count), strong)
-                        : frame_loss(own.frames.slice(0, 0, strong.count), strong, student.frame());
+    losses.strong = student.clip_level() ? tag_loss(own.clips.slice(0, 0, strong.count), strong)
+                                         : frame_loss(own.frames.slice(0, 0, strong.count), strong,
+                                                      student.frame(), course.edges);
   }
   if (weak.count > 0) losses.weak = tag_loss(own.clips.slice(0, strong.count), weak);
   if (apprentice != nullptr)

@@ -38,12 +38,23 @@ class Scene {
       reverberate(example_.audio, *library_.audio(draw(library_.rooms)), random_.uniform(0.2, 1.3));
     }
     if (!sparse || !varied(0.4)) add_background(sparse ? from_decibels(random_.uniform(-45, -5)) : 1);
-    record();
+    const double gain = record();
+    for (const Event& event : events_) {
+      if (event.level * gain < from_decibels(settings_.classes[event.class_index].faintest)) continue;
+      (event.sure ? example_.events : example_.unsure)[event.class_index].push_back(event.span);
+    }
     for (metrics::Spans& spans : example_.events) spans = metrics::merged(spans);
     return std::move(example_);
   }
 
  private:
+  struct Event {
+    std::size_t class_index;
+    metrics::Span span;
+    double level;
+    bool sure = true;
+  };
+
   bool varied(double probability) { return settings_.variety > 0 && random_.chance(probability); }
   const Clip& draw(const Groups& groups) { return random_.pick(random_.pick(groups)); }
   double draw_speed(double spread) { return std::exp(random_.uniform(-spread, spread) * settings_.variety); }
@@ -75,7 +86,7 @@ class Scene {
     const double speed = kind.speed * draw_speed(spread);
 
     // A steady sound is cut from one of its spans, and looped if that is too short. Others play as they are.
-    metrics::Spans spans = activity.spans;
+    metrics::Spans spans = kind.steady ? activity.spans : activity.distinct;
     Samples start = std::max<Samples>(0, to_samples(spans.front().onset - random_.uniform(0, 0.5)));
     auto length = static_cast<Samples>(static_cast<double>(piece - start) / speed);
     const metrics::Span longest = std::ranges::max(spans, {}, &metrics::Span::length);
@@ -99,28 +110,56 @@ class Scene {
     const auto draw_fade = [&] { return to_samples(random_.log_uniform(0.003, kind.steady ? 0.15 : 0.02)); };
     const Samples fade_in = draw_fade();
     fade_edges(sound, at < 0 ? 0 : fade_in, end < at + length ? 0 : draw_fade());
-    const double dry = rms(sound);
-    if (clip.classes.empty() && varied(0.15)) {  // like breath, wind or a knock on the microphone
+    const double snr = from_decibels(random_.uniform(settings_.snr.least, settings_.snr.most));
+    amplify(sound, snr / activity.level);
+    vary(sound, clip.classes.empty(), kind.steady, spread);
+
+    const auto in_scene = [&](const metrics::Span& span) {
+      const auto place = [&](double time) {
+        return std::clamp(to_seconds(at) + (time - to_seconds(start)) / speed, to_seconds(begin),
+                          to_seconds(end));
+      };
+      return metrics::Span{place(span.onset), place(span.offset)};
+    };
+    for (const metrics::Span& span : spans) {
+      const metrics::Span event = in_scene(span);
+      if (event.length() <= 0.02) continue;
+      add_pauses(sound, to_samples(event.onset) - begin, to_samples(event.offset) - begin, kind.pause);
+      for (const std::size_t c : clip.classes) events_.push_back({c, event, snr});
+    }
+    add(sound, begin, 1);
+    mark_unsure(clip, begin, end);
+    // Where only the recording's noise is loud enough, the sound may be there or not.
+    for (const metrics::Span& span : kind.steady ? metrics::Spans() : activity.spans) {
+      for (const std::size_t c : clip.classes) events_.push_back({c, in_scene(span), snr, false});
+    }
+  }
+
+  /// Another source and another recorder. The level stays, except that of a rumble.
+  void vary(Audio& sound, bool other, bool steady, double spread) {
+    double level = rms(sound);
+    if (other && varied(0.15)) {  // like breath, wind or a knock on the microphone
       muffle(sound, random_.log_uniform(60, 700));
-      amplify(sound, dry / rms(sound));
+      level *= from_decibels(random_.uniform(0, 15));
+      amplify(sound, level / rms(sound));
     }
     if (varied(0.8)) colour(sound, (5 + 16 * spread) * settings_.variety, random_);
     if (varied(0.06)) narrow_band(sound, false);  // or bandwidth would tell which recordings are which
     // Or only the other sounds would ever be as clean and abrupt as synthesised ones.
-    if (!kind.steady && varied(0.2)) gate(sound, random_.uniform(12, 35));
-    const double snr = from_decibels(random_.uniform(settings_.snr.least, settings_.snr.most));
-    add(sound, begin, snr / activity.level * std::min(8.0, dry / rms(sound)));
+    if (!steady && varied(0.2)) gate(sound, random_.uniform(12, 35));
+    amplify(sound, std::min(8.0, level / rms(sound)));
+  }
 
-    mark_unsure(clip, begin, end);
-    const auto in_scene = [&](double time) {
-      return std::clamp(to_seconds(at) + (time - to_seconds(start)) / speed, to_seconds(begin),
-                        to_seconds(end));
-    };
-    for (const metrics::Span& span : spans) {
-      const metrics::Span event{in_scene(span.onset), in_scene(span.offset)};
-      for (const std::size_t c : clip.classes) {
-        if (event.length() > 0.02) example_.events[c].push_back(event);
-      }
+  /// Read speech and clipped samples hardly pause, but people do.
+  void add_pauses(Audio& sound, Samples onset, Samples offset, double longest) {
+    constexpr Samples kShortestRun = kSecond / 4;
+    while (longest > 0 && varied(0.65)) {
+      const Samples pause = to_samples(random_.uniform(longest / 5, longest));
+      const Samples room = offset - onset - pause - 2 * kShortestRun;
+      if (room <= 0) return;
+      onset += kShortestRun + random_.below(room);
+      interrupt(sound, onset, pause);
+      onset += pause;
     }
   }
 
@@ -146,26 +185,31 @@ class Scene {
       example_.audio[at + i] += static_cast<float>(gain) * sound[i];
   }
 
-  /// The microphone, its gain and its line.
-  void record() {
+  /// The microphone and its line. Returns their gain.
+  double record() {
     Audio& audio = example_.audio;
-    amplify(audio, from_decibels(random_.uniform(-10, -1)) / std::max(1e-3, peak(audio)));
-    if (settings_.variety == 0) return;
+    const double levelling = from_decibels(random_.uniform(-10, -1)) / std::max(1e-3, peak(audio));
+    amplify(audio, levelling);
+    if (settings_.variety == 0) return levelling;
     example_.clean = audio;
-    const bool camera = random_.chance(0.1);
-    amplify(audio, from_decibels(random_.chance(0.7) || camera ? random_.uniform(-18, 8)
-                                                               : random_.uniform(-48, -18)));
+    const bool camera = random_.chance(0.25);
+    const double gain =
+        from_decibels(camera || random_.chance(0.6) ? random_.uniform(-18, 8) : random_.uniform(-52, -18));
+    amplify(audio, gain);
     if (camera) narrow_band(audio, true);
     const auto offset = static_cast<float>(random_.chance(0.04) ? random_.log_uniform(1e-3, 0.6) : 0);
     for (float& sample : audio) sample = std::clamp(sample + offset, -1.0F, 1.0F);
-    if (!random_.chance(0.4)) return;
-    for (float& sample : audio) sample = static_cast<float>(std::lrint(sample * 32768)) / 32768;
+    if (random_.chance(0.4)) {
+      for (float& sample : audio) sample = static_cast<float>(std::lrint(sample * 32768)) / 32768;
+    }
+    return levelling * gain;
   }
 
   const ClipLibrary& library_;
   const MixSettings& settings_;
   Random& random_;
   Samples length_;
+  std::vector<Event> events_;
   Example example_;
 };
 
@@ -190,6 +234,8 @@ MixSettings MixSettings::read(const Table& table, const std::vector<std::string>
          .steady = steady,
          .share = own.number("share", {0.01, 100}, 1),
          .shortest = own.number("shortest", {0.1, 10}, 3),
+         .pause = own.number("pause", {0, 10}, 0),
+         .faintest = own.number("faintest", {-200, 0}, -200),
          .speed = own.number("speed", {0.25, 4}, 1),
          .bend = own.has("bend") ? std::optional(own.number("bend", {0, 1})) : std::nullopt});
   }

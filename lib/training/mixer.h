@@ -18,6 +18,10 @@ struct MixSettings {
     double share = 1;
     /// A long clip is cut to a length between this and 10 s.
     double shortest = 3;
+    /// It may fall silent for up to so many seconds, and still be one event.
+    double pause = 0;
+    /// Below this RMS level in dBFS it is no event.
+    double faintest = -200;
     double speed = 1;
     /// Its speed and pitch change by a factor of up to e^bend, either way.
     std::optional<double> bend = {};

@@ -21,6 +21,7 @@ Course read_course(const Table& t) {
           t.choice("regime", {"supervised", "mean-teacher", "uda", "noisy-student", "pseudo-strong"})),
       .teacher = t.text("teacher", ""),
       .start_from = t.text("start_from", ""),
+      .start_from_model = t.text("start_from_model", ""),
       .from_model = t.text("from_model", ""),
       .from_member = t.text("from_member", ""),
       .from_epoch = t.integer("from_epoch", kSteps, 0),
@@ -37,6 +38,7 @@ Course read_course(const Table& t) {
       .consistency = t.number("consistency", {0, 1000}, 1),
       .ramp_up = t.integer("ramp_up", kSteps, 0),
       .distillation = t.number("distil", {0, 1000}, 0),
+      .edges = t.number("edges", {0, 100}, 0),
       .mixup = t.number("mixup", kShare, 0.5),
       .spec_augment = t.flag("spec_augment", true),
       .live = t.number("live", kShare, 0),
@@ -57,6 +59,8 @@ void check_course(const Recipe& recipe, std::size_t index, const Table& table) {
   if (taught && recipe.index_of_member(course.teacher) >= index)
     table.reject("teacher", "must be an earlier member");
   if (!course.start_from.empty()) recipe.manifest.backbone(course.start_from);
+  if (!course.start_from.empty() && !course.start_from_model.empty())
+    table.reject("start_from_model", "cannot stand beside start_from");
   if (course.distillation > 0 && !recipe.distillation) table.reject("distil", "needs a [distillation] table");
   if (course.distillation > 0 && course.mixup > 0) table.reject("distil", "needs mixup = 0");
   if (course.from_member.empty()) return;

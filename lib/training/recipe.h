@@ -17,6 +17,8 @@ struct Course {
   std::string teacher;
   /// The backbone from which its weights start.
   std::string start_from;
+  /// Or the model from whose member of the same name they start.
+  std::string start_from_model;
 
   /// Instead of being trained, it is a copy: of the member of the same name in another model...
   std::string from_model;
@@ -38,6 +40,7 @@ struct Course {
   double consistency = 0;  // the weight of the regime's loss...
   int ramp_up = 0;         // ...once this many steps have passed
   double distillation = 0;
+  double edges = 0;  // the extra weight of frames near an onset or offset
   double mixup = 0;  // the share of steps
   bool spec_augment = false;
   double live = 0;  // the share of steps on which the GRU sees only a little of the future

@@ -140,13 +140,14 @@ bool train(const Recipe& recipe, const TrainingJob& job) try {
   std::erase_if(members, [&](std::size_t member) {
     const Course& course = recipe.courses[member];
     if (!course.from_model.empty()) {
-      workshop.copy_from_model(member);
+      workshop.finish(member, workshop.load_from_model(member, course.from_model));
       return true;
     }
     // Built now, so that a wrong option or a missing backbone shows before hours of training.
     nets::Weights weights({}, Random(recipe.seed, recipe.manifest.members[member].name, 0).bits(), at::kCPU);
     workshop.build(member, weights);
     if (!course.start_from.empty()) locate(recipe.manifest.backbone(course.start_from));
+    if (!course.start_from_model.empty()) workshop.load_from_model(member, course.start_from_model);
     const bool untrained = weights.trained().empty() || course.epochs == 0;
     if (untrained) workshop.finish(member, weights.trained());
     return untrained;

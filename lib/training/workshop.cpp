@@ -66,10 +66,9 @@ void Workshop::finish(std::size_t member, const nets::Tensors& tensors) const {
   fs::remove(checkpoint_path(member));
 }
 
-void Workshop::copy_from_model(std::size_t member) const {
+nets::Tensors Workshop::load_from_model(std::size_t member, const std::string& model) const {
   Metadata metadata;
-  const fs::path model = find_model(recipe_.courses[member].from_model);
-  finish(member, load(model / weights_path(member).filename(), member, metadata));
+  return load(find_model(model) / weights_path(member).filename(), member, metadata);
 }
 
 bool Workshop::complete() const {

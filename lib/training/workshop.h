@@ -18,8 +18,8 @@ class Workshop {
   nets::Tensors load_finished(std::size_t member) const;
   /// Stores a member's final weights, and removes its checkpoint.
   void finish(std::size_t member, const nets::Tensors& tensors) const;
-  /// Finishes a member with the weights of the one of the same name in another model.
-  void copy_from_model(std::size_t member) const;
+  /// The weights of the member of the same name in another model.
+  nets::Tensors load_from_model(std::size_t member, const std::string& model) const;
   /// Writes model.toml once every member is finished, unless it is there already.
   bool complete() const;
 

@@ -90,6 +90,31 @@ TEST_F(Training, LearnsTheClasses) {
   EXPECT_GT(last_.validation.value_or(training::Validation()).intersection_f1, 0.6);
 }
 
+TEST_F(Training, GoesOnFromAnotherModelsMember) {
+  ASSERT_TRUE(train(recipe(tiny_member("only"), {"seed=1"}), "first"));
+  const std::string start = "training.start_from_model=" + (scratch_ / "first").native();
+  ASSERT_TRUE(train(recipe(tiny_member("only"), {start, "training.rate=0.0002"}), "second"));
+  const auto first_layer = [&](const char* model) {
+    return values_of(
+        nets::load_tensors(scratch_ / model / "only.safetensors").at("stages.0.weight").to(at::kFloat));
+  };
+  EXPECT_THAT(first_layer("second"), Pointwise(FloatNear(0.003), first_layer("first")));
+  EXPECT_NE(first_layer("second"), first_layer("first"));
+  EXPECT_THAT(error_of([&] { train(recipe(tiny_member("other"), {start}), "third"); }),
+              HasSubstr("other.safetensors"));
+}
+
+TEST_F(Training, FramesNearAnEdgeCanWeighMore) {
+  const auto loss_with = [&](const std::string& edges) {
+    train(recipe(tiny_member("only"), {"training.mixup=0", "batch.weak=0", "training.edges=" + edges}), edges,
+          "", 1);
+    return last_.labelled_loss;
+  };
+  const double ratio = loss_with("1") / loss_with("0");
+  EXPECT_GT(ratio, 1.05);
+  EXPECT_LT(ratio, 1.8);
+}
+
 TEST_F(Training, StopsEarlyAndKeepsTheBestEpoch) {
   const std::string members =
       tiny_member("run") + tiny_member("epoch-1", "from_member = 'run'\nfrom_epoch = 1");

@@ -4,7 +4,6 @@
 
 #include "lab/sounds.h"
 #include "model/manifest.h"
-#include "training/dataset.h"
 
 namespace sed::test {
 namespace {
@@ -29,50 +28,6 @@ class Sedlab : public WithClips {
     return Manifest::load(scratch_ / "model").classes.labels;
   }
 };
-
-TEST_F(Sedlab, MixedScenesHaveTheirSoundsAtTheLabelledTimes) {
-  const auto library = std::make_shared<training::ClipLibrary>(
-      scratch_ / "clips", std::vector<std::string>{"Hum"}, training::ClipLibrary::Split::train);
-  const training::Mixer mixer(
-      library, {.classes = {{}}, .most_targets = 1, .most_others = 0, .snr = {60, 60}, .variety = 0});
-  int checked = 0;
-  for (int i = 0; i < 30; ++i) {
-    const training::Example scene = mixer.example(0, i, to_samples(3));
-    if (scene.events[0].empty() || scene.events[0][0].length() < 0.3) continue;
-    const metrics::Spans loud = training::find_activity(scene.audio, {}).spans;
-    EXPECT_NEAR(metrics::overlap(scene.events[0][0], loud), scene.events[0][0].length(), 0.02);
-    checked +=
-        static_cast<int>(loud.size() == 1 && std::abs(loud[0].length() - scene.events[0][0].length()) < 0.03);
-  }
-  EXPECT_GT(checked, 5);
-}
-
-TEST_F(Sedlab, HeldOutGroupsAreNeverTrainedOn) {
-  using Split = training::ClipLibrary::Split;
-  for (int i = 0; i < 4; ++i)
-    training::write_wav(scratch_ / fmt::format("clips/Rare/{}.wav", i), tones(1, {{900, 0, 1}}));
-  const training::ClipLibrary train(scratch_ / "clips", {"Hum", "Rare"}, Split::train);
-  const training::ClipLibrary held_out(scratch_ / "clips", {"Hum", "Rare"}, Split::held_out);
-  ASSERT_EQ(held_out.targets[0].size(), 1U);
-  EXPECT_EQ(train.targets[0].size(), 9U);
-  for (const auto& group : train.targets[0]) EXPECT_NE(group[0].path, held_out.targets[0][0][0].path);
-  EXPECT_THAT(held_out.targets[1], IsEmpty());
-}
-
-TEST_F(Sedlab, ReadsAnyRateAndAPairOfOppositePolarity) {
-  training::write_wav(scratch_ / "mono.wav", tones(9, {{kLow, 7, 8}}));
-  ASSERT_THAT(run("gst-launch-1.0 -q filesrc location=mono.wav ! wavparse ! audioresample ! audioconvert "
-                  "mix-matrix='<<(float)1>, <(float)-1>>'"
-                  " ! audio/x-raw,rate=44100,channels=2 ! wavenc ! filesink location=pair.wav",
-                  scratch_.path()),
-              Succeeds());
-  const training::Audio audio = training::read_audio(scratch_ / "pair.wav", to_samples(1), to_samples(20));
-  EXPECT_NEAR(to_seconds(std::ssize(audio)), 8, 0.001);
-  const training::Activity activity = training::find_activity(audio, {});
-  ASSERT_EQ(activity.spans.size(), 1U);
-  EXPECT_NEAR(activity.spans[0].onset, 6, 0.02);
-  EXPECT_NEAR(activity.level, 0.07, 0.002);
-}
 
 TEST_F(Sedlab, TrainsOnAFolderPerClass) {
   EXPECT_THAT(labels_learnt_from("clips"), ElementsAre("Hum", "Whistle"));

@@ -39,6 +39,16 @@ struct Part {
   }
 };
 
+/// Whether a class may be present, other than at the faint edges of its events.
+bool is_in_doubt(const training::Example& scene) {
+  for (std::size_t c = 0; c < scene.unsure.size(); ++c) {
+    for (const metrics::Span& span : scene.unsure[c]) {
+      if (span.length() > 0 && metrics::overlap(span, scene.events[c]) == 0) return true;
+    }
+  }
+  return false;
+}
+
 class Studio {
  public:
   explicit Studio(const MixCommand& command) : command_(command) {
@@ -73,7 +83,7 @@ class Studio {
     for (int made = 0, index = 0; made < count; ++index) {
       const training::Example scene = mixer.example(seed, index, to_samples(command_.seconds));
       // The tables cannot say "unsure", so such a scene is passed over, as long as there are others.
-      if (!std::ranges::all_of(scene.unsure, &metrics::Spans::empty) && index < 20 * (made + 1)) continue;
+      if (is_in_doubt(scene) && index < 20 * (made + 1)) continue;
       const std::string name = fmt::format("{}{:06}.wav", prefix, made++);
       training::write_wav(folder / name, scene.audio);
       part.add(name, scene, labels_);
