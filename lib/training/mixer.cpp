@@ -192,9 +192,10 @@ class Scene {
     amplify(audio, levelling);
     if (settings_.variety == 0) return levelling;
     example_.clean = audio;
-    const bool camera = random_.chance(0.25);
-    const double gain =
-        from_decibels(camera || random_.chance(0.6) ? random_.uniform(-18, 8) : random_.uniform(-52, -18));
+    const bool camera = random_.chance(0.33);
+    const double gain = from_decibels(camera                ? random_.uniform(-24, 6)
+                                      : random_.chance(0.5) ? random_.uniform(-18, 8)
+                                                            : random_.uniform(-56, -18));
     amplify(audio, gain);
     if (camera) narrow_band(audio, true);
     const auto offset = static_cast<float>(random_.chance(0.04) ? random_.log_uniform(1e-3, 0.6) : 0);
