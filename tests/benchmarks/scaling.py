@@ -3,6 +3,8 @@
 import json
 import os
 import shlex
+import subprocess
+import time
 from pathlib import Path
 
 from measure import RATE, Usage, output_of, run, write_wav
@@ -40,21 +42,30 @@ def scaling(folder: Path) -> None:
 
 
 def holds(streams: int, seconds: int) -> bool:
-    """Whether so many real-time sources, in buffers of 20 ms, are all scored with nothing skipped."""
+    """Whether so many real-time sources, in buffers of 20 ms, are all scored in time with nothing skipped."""
     stream = (
         f"audiotestsrc is-live=true wave=sine-table samplesperbuffer=320 num-buffers={50 * seconds}"
         " ! audio/x-raw,rate=16000,channels=1,format=S16LE"
         " ! sedbin location=- format=jsonl status-interval=1000000000 post-messages=false "
     )
-    lines = output_of("gst-launch-1.0", "-q", *(stream * streams).split()).splitlines()
-    status = [record for record in map(json.loads, lines) if record["type"] == "status"]
-    return all(record["skipped"] == 0 and record["state"] == "listening" for record in status)
+    arrivals = []
+    with subprocess.Popen(["gst-launch-1.0", "-q", *(stream * streams).split()], stdout=subprocess.PIPE) as child:
+        for line in child.stdout or []:
+            arrivals.append(time.monotonic())
+            if json.loads(line).get("skipped", 0) > 0:
+                child.kill()
+                break
+    # Test sources that are starved of CPU fall behind instead of losing audio.
+    held = child.returncode == 0 and arrivals[-1] - arrivals[0] < seconds + 2
+    print(f"{streams} streams for {seconds} s: {'held' if held else 'not held'}", flush=True)
+    return held
 
 
 def capacity(_folder: Path) -> None:
-    streams = 100
-    while holds(streams + 100, 20):
-        streams += 100
-    while not holds(streams, 300):
-        streams -= 50
-    print(f"{os.cpu_count()} cores hold {streams} live streams of default for five minutes")
+    held, lost = 0, 800 * len(os.sched_getaffinity(0))
+    while lost - held > 50:
+        middle = (held + lost) // 2
+        held, lost = (middle, lost) if holds(middle, 12) else (held, middle)
+    while not holds(held, 300):
+        held = held * 9 // 10
+    print(f"{len(os.sched_getaffinity(0))} cores hold {held} live streams of default for five minutes")
