@@ -110,14 +110,4 @@ void write_wav(const fs::path& path, std::span<const float> audio) {
   file.commit();
 }
 
-Audio resample(std::span<const float> audio, double from_rate, double to_rate) {
-  Audio result(std::llround(static_cast<double>(audio.size()) * to_rate / from_rate));
-  if (result.empty()) return result;
-  if (const char* problem = soxr_oneshot(from_rate, to_rate, 1, audio.data(), audio.size(), nullptr,
-                                         result.data(), result.size(), nullptr, nullptr, nullptr, nullptr)) {
-    fail("Cannot resample from {} Hz: {}.", from_rate, problem);
-  }
-  return result;
-}
-
 }  // namespace sed::training

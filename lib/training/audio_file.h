@@ -29,6 +29,4 @@ void stream_audio(const std::filesystem::path& path,
 Audio read_audio(const std::filesystem::path& path, Samples begin = 0, Samples length = kWhole);
 void write_wav(const std::filesystem::path& path, std::span<const float> audio);
 
-Audio resample(std::span<const float> audio, double from_rate, double to_rate);
-
 }  // namespace sed::training

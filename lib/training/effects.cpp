@@ -46,6 +46,33 @@ float quantise_a_law(float sample) {
   return (std::floor(sample / step) + 0.5F) * step;
 }
 
+/// Overlap-save: LibTorch plans every transform afresh, which for one long one costs more than running it.
+void convolve(Audio& audio, Audio response) {
+  const Samples block = response.size() > 1000 ? 1 << 15 : 1 << 11;
+  const Samples step = block - std::ssize(response);
+  Audio padded(units_covering(std::ssize(audio), step) * step + response.size());
+  std::ranges::copy(audio, padded.begin() + std::ssize(response));
+  const auto tensor = [](Audio& x) { return at::from_blob(x.data(), {std::ssize(x)}, at::kFloat); };
+  const at::Tensor spectra =
+      at::fft_rfft(tensor(padded).unfold(0, block, step)) * at::fft_rfft(tensor(response), block);
+  const at::Tensor result = at::fft_irfft(spectra, block).slice(1, -step).contiguous();
+  std::copy_n(result.const_data_ptr<float>(), audio.size(), audio.begin());
+}
+
+/// A resampler's filter for 8 kHz. Each has its own edge and leaks, and a network must not count on one.
+Audio draw_low_pass(Random& random) {
+  const double edge = random.uniform(3500, 4050) / kSampleRate;
+  const double taper = random.uniform(1.5, 6);
+  Audio taps(2 * static_cast<std::size_t>(random.log_uniform(16, 80)));
+  const auto length = static_cast<double>(taps.size());
+  for (double time = (1 - length) / 2; float& tap : taps) {
+    const double window = std::pow(std::cos(kTurn / 2 * time / length), taper);
+    tap = static_cast<float>(window * std::sin(kTurn * edge * time) / (kTurn / 2 * time));
+    ++time;
+  }
+  return taps;
+}
+
 }  // namespace
 
 void amplify(std::span<float> audio, double gain) {
@@ -143,28 +170,16 @@ void reverberate(Audio& audio, std::span<const float> response, double wetness) 
              response.begin() + std::min(std::ssize(response), strongest - response.begin() + kSampleRate));
   if (std::ssize(tail) <= kDirect) return;
   amplify(std::span(tail).subspan(kDirect), wetness);
-
-  // Overlap-save: LibTorch plans every transform afresh, which for one long one costs more than running it.
-  constexpr Samples kBlock = 1 << 15;
-  const Samples step = kBlock - std::ssize(tail);
   const double level = rms(audio);
-  Audio padded(units_covering(std::ssize(audio), step) * step + tail.size());
-  std::ranges::copy(audio, padded.begin() + std::ssize(tail));
-  const auto tensor = [](Audio& x) { return at::from_blob(x.data(), {std::ssize(x)}, at::kFloat); };
-  const at::Tensor spectra =
-      at::fft_rfft(tensor(padded).unfold(0, kBlock, step)) * at::fft_rfft(tensor(tail), kBlock);
-  const at::Tensor wet = at::fft_irfft(spectra, kBlock).slice(1, -step).contiguous();
-  std::copy_n(wet.const_data_ptr<float>(), audio.size(), audio.begin());
+  convolve(audio, std::move(tail));
   amplify(audio, level / rms(audio));
 }
 
-void narrow_band(Audio& audio, bool a_law) {
-  constexpr int kNarrowRate = 8000;
-  const std::size_t size = audio.size();
-  Audio narrow = resample(audio, kSampleRate, kNarrowRate);
-  if (a_law) std::ranges::transform(narrow, narrow.begin(), quantise_a_law);
-  audio = resample(narrow, kNarrowRate, kSampleRate);
-  audio.resize(size);
+void narrow_band(Audio& audio, bool a_law, Random& random) {
+  convolve(audio, draw_low_pass(random));
+  for (std::size_t i = 0; i < audio.size(); ++i)
+    audio[i] = i % 2 == 1 ? 0 : 2 * (a_law ? quantise_a_law(audio[i]) : audio[i]);
+  convolve(audio, draw_low_pass(random));
 }
 
 Audio room_tone(Samples length, Random& random) {

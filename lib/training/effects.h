@@ -26,8 +26,8 @@ void gate(std::span<float> audio, double range);
 void muffle(std::span<float> audio, double hz);
 /// Convolves with a room's impulse response, from its direct sound on. The level stays as it was.
 void reverberate(Audio& audio, std::span<const float> response, double wetness);
-/// Through 8 kHz, with A-law's coarse steps or without.
-void narrow_band(Audio& audio, bool a_law);
+/// Through 8 kHz and two random resamplers, with A-law's coarse steps or without.
+void narrow_band(Audio& audio, bool a_law, Random& random);
 /// Noise of a random colour, at times with mains hum.
 Audio room_tone(Samples length, Random& random);
 

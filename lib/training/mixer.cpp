@@ -144,7 +144,8 @@ class Scene {
       amplify(sound, level / rms(sound));
     }
     if (varied(0.8)) colour(sound, (5 + 16 * spread) * settings_.variety, random_);
-    if (varied(0.06)) narrow_band(sound, false);  // or bandwidth would tell which recordings are which
+    if (varied(0.06))
+      narrow_band(sound, false, random_);  // or bandwidth would tell which recordings are which
     // Or only the other sounds would ever be as clean and abrupt as synthesised ones.
     if (!steady && varied(0.2)) gate(sound, random_.uniform(12, 35));
     amplify(sound, std::min(8.0, level / rms(sound)));
@@ -197,7 +198,7 @@ class Scene {
                                       : random_.chance(0.5) ? random_.uniform(-18, 8)
                                                             : random_.uniform(-56, -18));
     amplify(audio, gain);
-    if (camera) narrow_band(audio, true);
+    if (camera) narrow_band(audio, true, random_);
     const auto offset = static_cast<float>(random_.chance(0.04) ? random_.log_uniform(1e-3, 0.6) : 0);
     for (float& sample : audio) sample = std::clamp(sample + offset, -1.0F, 1.0F);
     if (random_.chance(0.4)) {

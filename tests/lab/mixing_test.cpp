@@ -77,6 +77,19 @@ TEST_F(Mixing, ARecordingsOwnNoiseIsNotTaughtAsTheSound) {
   EXPECT_GT(whole, 3);
 }
 
+TEST(NarrowBand, KeepsLowTonesAndRemovesHighOnes) {
+  training::Random random(0, "test", 0);
+  for (int i = 0; i < 20; ++i) {
+    training::Audio low = tones(1, {{1000, 0, 1}});
+    training::Audio high = tones(1, {{kHigh, 0, 1}});
+    const double level = training::rms(low);
+    training::narrow_band(low, true, random);
+    training::narrow_band(high, false, random);
+    EXPECT_NEAR(training::rms(low) / level, 1, 0.02);
+    EXPECT_LT(training::rms(high) / level, 0.01);
+  }
+}
+
 TEST_F(Mixing, APauseDoesNotEndAnEvent) {
   training::write_wav(scratch_ / "clips/Long/0.wav", tones(3, {{kLow, 0, 3}}));
   const auto paused_events = [&](double pause) {
