@@ -12,6 +12,23 @@ namespace {
 constexpr Samples kShortestHop = kSampleRate / 100;
 constexpr Samples kLongestWindow = Samples{60} * kSampleRate;
 
+/// The highest level that the scores reach on both sides of `frame`, with at most `gap` frames between.
+float bridged(std::span<const float> scores, std::int64_t frame, std::int64_t gap) {
+  std::int64_t left = frame;
+  std::int64_t right = frame;
+  float level = scores[frame];
+  // Only a move of the lower side can raise the level.
+  for (float before = level, after = level; right - left <= gap; level = std::min(before, after)) {
+    if (before <= after ? left == 0 : right + 1 == std::ssize(scores)) break;
+    if (before <= after) {
+      before = std::max(before, scores[--left]);
+    } else {
+      after = std::max(after, scores[++right]);
+    }
+  }
+  return level;
+}
+
 }  // namespace
 
 Schedule Schedule::for_files(const ModelInfo& model) {
@@ -40,6 +57,8 @@ class Ensemble::Stream {
       layout_.delays.push_back(static_cast<int>(units_covering(lookahead, model.frame)));
     }
     longest_delay_ = std::ranges::max(layout_.delays);
+    for (std::size_t c = 0; c < layout_.delays.size(); ++c)
+      reach_back_ = std::max(reach_back_, layout_.delays[c] + model.classes.bridges[c] / model.frame);
     longest_pass_ = (window_ - longest) / hop_ * hop_;
     reset();
   }
@@ -115,7 +134,7 @@ class Ensemble::Stream {
       };
       features.frames[i].assign(at(features.begin), at(end));
     }
-    job_.wanted_from = std::max<std::int64_t>(0, rows_ - longest_delay_) * layout_.frame;
+    job_.wanted_from = std::max<std::int64_t>(0, rows_ - reach_back_) * layout_.frame;
     runtime_.batcher().run(job_);
   }
 
@@ -144,15 +163,22 @@ class Ensemble::Stream {
     const std::int64_t columns = std::ssize(layout_.delays);
     const std::int64_t first_row = rows_ - std::ssize(scores) / columns;
     scores.resize((end_row - first_row) * columns, kNoScore);
+    const std::int64_t first_frame = std::clamp<std::int64_t>(rows_ - reach_back_, 0, end_frame);
+    const std::int64_t frames = end_frame - first_frame;
     std::vector<float> mean(columns);
-    for (std::int64_t frame = std::max<std::int64_t>(0, rows_ - longest_delay_); frame < end_frame; ++frame) {
-      mix(frame, mean);
-      for (std::int64_t c = 0; c < columns; ++c) {
-        const std::int64_t row = frame + layout_.delays[c];
-        // Written so that a NaN from absurd weights reads as 0, not as kNoScore.
-        if (row >= rows_ && row < end_row)
-          scores[(row - first_row) * columns + c] = mean[c] > 0 ? std::min(mean[c], 1.0F) : 0;
-      }
+    std::vector<float> means(columns * frames);  // [class][frame]
+    for (std::int64_t i = 0; i < frames; ++i) {
+      mix(first_frame + i, mean);
+      // Written so that a NaN from absurd weights reads as 0, not as kNoScore.
+      for (std::int64_t c = 0; c < columns; ++c)
+        means[c * frames + i] = mean[c] > 0 ? std::min(mean[c], 1.0F) : 0;
+    }
+    for (std::int64_t c = 0; c < columns; ++c) {
+      const std::span column = std::span(means).subspan(c * frames, frames);
+      const std::int64_t gap = layout_.classes.bridges[c] / layout_.frame;
+      const std::int64_t shift = first_frame + layout_.delays[c];
+      for (std::int64_t row = std::max(rows_, shift); row < std::min(end_row, shift + frames); ++row)
+        scores[(row - first_row) * columns + c] = bridged(column, row - shift, gap);
     }
     rows_ = end_row;
   }
@@ -164,6 +190,7 @@ class Ensemble::Stream {
   Samples longest_pass_ = 0;
   ScoreLayout layout_;
   int longest_delay_ = 0;
+  std::int64_t reach_back_ = 0;  // how many frames before a row its scores depend on
 
   Features waiting_;
   Hop job_;  // the latest, with its scores

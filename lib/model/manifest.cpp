@@ -49,6 +49,7 @@ Classes read_classes(const Table& table, const std::vector<std::string>& labels)
     classes.lookaheads.push_back(to_samples(settings.number("lookahead", kLookaheadSeconds, 0.24)));
     classes.medians.push_back(to_samples(settings.number("median", kMedianSeconds, 0.448)));
     classes.thresholds.push_back(static_cast<float>(settings.number("threshold", {0, 1}, 0.5)));
+    classes.bridges.push_back(to_samples(settings.number("bridge", kLookaheadSeconds, 0)));
   }
   return classes;
 }
@@ -87,6 +88,7 @@ std::string format_classes(const Classes& classes, const std::string& labels_fro
       own += fmt::format("lookahead = {}\n", to_seconds(classes.lookaheads[c]));
     if (classes.medians[c] != median) own += fmt::format("median = {}\n", to_seconds(classes.medians[c]));
     if (classes.thresholds[c] != threshold) own += fmt::format("threshold = {}\n", classes.thresholds[c]);
+    if (classes.bridges[c] > 0) own += fmt::format("bridge = {}\n", to_seconds(classes.bridges[c]));
     if (!own.empty()) text += fmt::format("\n[classes.{}]\n{}", Table::quote(classes.labels[c]), own);
   }
   return text;

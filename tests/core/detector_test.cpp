@@ -39,6 +39,30 @@ TEST(Detector, FindsOverlappingSoundsAtTheirTimes) {
   EXPECT_EQ(events[3].reason, Reason::eos);
 }
 
+TEST(Detector, BridgesAShortPauseWhereItsEndIsInSightAndNeverMovesAnEdge) {
+  const Scratch scratch;
+  fs::copy(tone_model(), scratch.path());
+  scratch.write("model.toml", "bridge = 0.6\n" + read_file(scratch / "model.toml"));
+  // The first pause lies across the end of the first hop, and the second is too long.
+  const std::vector<float> audio = tones(20, {{kLow, 7, 8.8}, {kLow, 9.2, 11}, {kLow, 12, 13}});
+  const auto events_of = [&](const std::string& model, const Schedule& schedule) {
+    Detector detector(Engine::open(model, "cpu"), schedule);
+    std::vector<Event> events = detector.push(audio);
+    append(events, detector.drain());
+    return events;
+  };
+  const Schedule files{.hop = to_samples(8), .lookahead = to_samples(1)};
+  const std::vector<Event> plain = events_of(tone_model(), files);
+  const std::vector<Event> bridged = events_of(scratch.path(), files);
+  ASSERT_EQ(plain.size(), 6U);
+  ASSERT_EQ(bridged.size(), 4U);
+  EXPECT_EQ(bridged[1].onset, plain[1].onset);
+  EXPECT_EQ(bridged[1].offset, plain[3].offset);
+  EXPECT_EQ(bridged[3].onset, plain[5].onset);
+  EXPECT_EQ(bridged[3].offset, plain[5].offset);
+  EXPECT_EQ(events_of(scratch.path(), {}).size(), 6U);
+}
+
 TEST(Detector, GivesTheSameEventsForBuffersOfOneSampleAPrimeAndAll) {
   std::vector<float> audio;
   for (const char* file : {kVoice, "/usr/share/sounds/freedesktop/stereo/phone-incoming-call.oga", kVoice}) {

@@ -29,12 +29,14 @@ class ModelFolder : public testing::Test {
 TEST_F(ModelFolder, ReadsBackWhatItSaves) {
   Manifest manifest = Manifest::load(scratch_.path());
   manifest.classes.thresholds[0] = 0.35F;
+  manifest.classes.bridges[1] = 8000;
   manifest.save(scratch_.path());
   const Manifest again = Manifest::load(scratch_.path());
   EXPECT_THAT(again.classes.labels, ElementsAre("Low", kShrill));
   EXPECT_THAT(again.classes.lookaheads, ElementsAre(0, 6400));
   EXPECT_THAT(again.classes.medians, ElementsAre(640, 4480));
   EXPECT_THAT(again.classes.thresholds, ElementsAre(0.35F, 0.5F));
+  EXPECT_THAT(again.classes.bridges, ElementsAre(0, 8000));
   EXPECT_EQ(open(), "");
 }
 

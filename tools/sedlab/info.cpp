@@ -24,6 +24,7 @@ Json describe(const Manifest& manifest) {
   }
   for (std::size_t c = 0; c < classes.labels.size(); ++c) {
     json["classes"][classes.labels[c]] = {{"lookahead", to_seconds(classes.lookaheads[c])},
+                                          {"bridge", to_seconds(classes.bridges[c])},
                                           {"median", to_seconds(classes.medians[c])},
                                           {"threshold", std::round(classes.thresholds[c] * 1e6) / 1e6}};
   }

@@ -16,6 +16,8 @@ struct Classes {
   /// The length of the median filter.
   std::vector<Samples> medians;
   std::vector<float> thresholds;
+  /// Dips in the score up to this long are filled, once the window holds their end. It adds no delay.
+  std::vector<Samples> bridges = {};
 };
 
 struct ModelInfo {
