@@ -14,7 +14,8 @@
 namespace sed::test {
 namespace {
 
-constexpr const char* kOwnDelays = "lookahead = 0.1\nclasses.c3.lookahead = 0\nclasses.c7.lookahead = 0.9\n";
+constexpr const char* kOwnDelays =
+    "lookahead = 0.1\nclasses.c3.lookahead = 0\nclasses.c7.lookahead = 0.9\nclasses.c5.bridge = 0.5\n";
 
 /// A member's score for the ensemble's frame whose centre is `centre`, from head(last window of trunk(all
 /// input)).
@@ -48,6 +49,16 @@ class PlainMember {
   std::vector<float> scores_;
 };
 
+float plainly_bridged(const std::function<double(std::int64_t)>& score, std::int64_t frame, std::int64_t gap,
+                      std::int64_t frames) {
+  double level = score(frame);
+  for (std::int64_t before = std::max<std::int64_t>(0, frame - gap); before < frame; ++before) {
+    for (std::int64_t after = frame + 1; after < std::min(frames, before + gap + 2); ++after)
+      level = std::max(level, std::min(score(before), score(after)));
+  }
+  return static_cast<float>(level);
+}
+
 /// The definition, computed naively and with LibTorch alone: for each class, its score for every frame.
 std::vector<std::vector<float>> by_definition(const fs::path& folder, const std::vector<float>& audio,
                                               Samples window, std::vector<Samples> hop_ends,
@@ -66,11 +77,15 @@ std::vector<std::vector<float>> by_definition(const fs::path& folder, const std:
           &end == &hop_ends.back()
               ? 0
               : units_covering(lookahead.value_or(model.info.classes.lookaheads[c]), frame) * frame;
-      while ((std::ssize(columns[c]) + 1) * frame <= end - wait) {
-        const double centre = (static_cast<double>(columns[c].size()) + 0.5) * static_cast<double>(frame);
+      const auto mean_at = [&](std::int64_t index) {
+        const double centre = (static_cast<double>(index) + 0.5) * static_cast<double>(frame);
         double mean = 0;
         for (std::size_t m = 0; m < members.size(); ++m) mean += model.shares[m] * members[m].at(centre, c);
-        columns[c].push_back(static_cast<float>(mean));
+        return mean;
+      };
+      while ((std::ssize(columns[c]) + 1) * frame <= end - wait) {
+        columns[c].push_back(plainly_bridged(mean_at, std::ssize(columns[c]),
+                                             model.info.classes.bridges[c] / frame, end / frame));
       }
     }
   }

@@ -84,8 +84,9 @@ TEST_F(Training, DistillationPullsTheEmbeddingTowardsTheTeachers) {
 }
 
 TEST_F(Training, LearnsTheClasses) {
-  ASSERT_TRUE(train(recipe(tiny_member("only"), {"training.epoch_steps=80", "training.rate=0.01",
-                                                 "training.mixup=0", "batch.held_out=30"}),
+  ASSERT_TRUE(train(recipe(tiny_member("only"),
+                           {"training.epoch_steps=80", "training.rate=0.01", "training.mixup=0",
+                            "training.spec_augment=false", "training.cool_down=0.5", "batch.held_out=30"}),
                     "model"));
   EXPECT_GT(last_.validation.value_or(training::Validation()).intersection_f1, 0.6);
 }

@@ -77,9 +77,10 @@ TEST_F(Sedlab, ResumesAfterAKillAndSkipsWhatIsFinished) {
 
 TEST_F(Sedlab, TunesScoresAndDescribesAModel) {
   mix_desed();
-  ASSERT_THAT(sedlab("train tiny.toml --data clips --output model --set training.epoch_steps=60 --set "
-                     "training.rate=0.01 --set median=1.5"),
-              Succeeds());
+  ASSERT_THAT(
+      sedlab("train tiny.toml --data clips --output model --set median=1.5 --set "
+             "'training={epochs=1, epoch_steps=160, rate=0.01, cool_down=0.5, mixup=0, spec_augment=false}'"),
+      Succeeds());
   const auto f1 = [&] {
     return Json::parse(sedlab(std::string("score --json --plot roc.svg --model ./model") + kHeldOut)
                            .out)["intersection_f1"]
