@@ -9,7 +9,8 @@ tools_dep = declare_dependency(
   dependencies: [sedcore_inner_dep, cli_dep, json_dep],
 )
 tools_libdir = '$ORIGIN/..' / get_option('libdir')
-tools_rpath = tools_libdir + ':' + torch_rpath.replace('$ORIGIN', tools_libdir)
+# An empty entry would stand for the working directory.
+tools_rpath = (tools_libdir + ':' + torch_rpath.replace('$ORIGIN', tools_libdir)).strip(':')
 
 subdir('gst-sed')
 subdir('sedlab')

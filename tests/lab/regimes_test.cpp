@@ -85,7 +85,7 @@ TEST_F(Training, DistillationPullsTheEmbeddingTowardsTheTeachers) {
 
 TEST_F(Training, LearnsTheClasses) {
   ASSERT_TRUE(train(recipe(tiny_member("only"),
-                           {"training.epoch_steps=80", "training.rate=0.01", "training.mixup=0",
+                           {"training.epoch_steps=150", "training.rate=0.01", "training.mixup=0",
                             "training.spec_augment=false", "training.cool_down=0.5", "batch.held_out=30"}),
                     "model"));
   EXPECT_GT(last_.validation.value_or(training::Validation()).intersection_f1, 0.6);

@@ -2,7 +2,7 @@ sedlab_module = shared_library('sedlab',
   files('info.cpp', 'mix.cpp', 'module.cpp', 'pull.cpp', 'score_model.cpp', 'train.cpp', 'tune.cpp'),
   dependencies: [tools_dep, training_dep],
   install: true,
-  install_rpath: '$ORIGIN:' + torch_rpath,
+  install_rpath: ('$ORIGIN:' + torch_rpath).strip(':'),
 )
 
 sedlab = executable('sedlab',
