@@ -46,8 +46,12 @@ float MedianFilter::step(Column& column, float score) {
 
 void MedianFilter::Column::add(float score) {
   float& oldest = history[received++ % length];
-  if (received > length) sorted.erase(std::ranges::lower_bound(sorted, oldest));
-  sorted.insert(std::ranges::lower_bound(sorted, score), score);
+  // Counting has no branch to mispredict, and so beats bisection on windows of this size.
+  const auto place_of = [&](float value) {
+    return sorted.begin() + std::ranges::count_if(sorted, [=](float other) { return other < value; });
+  };
+  if (received > length) sorted.erase(place_of(oldest));
+  sorted.insert(place_of(score), score);
   oldest = score;
 }
 

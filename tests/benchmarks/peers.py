@@ -45,7 +45,7 @@ class Yamnet(Network):
 def peer_of(architecture: str, options: dict) -> Network:
     match architecture:
         case "stream-crnn":
-            return StreamCrnn(**options)
+            return StreamCrnn(**{key: value for key, value in options.items() if key != "dropout"})
         case "yamnet" | "yamnet-gru":
             return Yamnet(options.get("gru"))
     return NETWORKS[" ".join([architecture, *(f'{key} = "{value}"' for key, value in options.items())])]()
