@@ -71,10 +71,12 @@ class ConvolutionLayer final : public SlidingLayer {
       return;
     }
     const at::Tensor rows = channels_last(weight_).contiguous();
-    const auto fill = [&](auto& matrix) {
-      matrix.emplace(rows.const_data_ptr<float>(), bias_.const_data_ptr<float>(), rows.size(0), depth_);
-    };
-    quantised&& kernels::IntegerMatrix::pays_off(rows.size(0), depth_) ? fill(integers_) : fill(packed_);
+    const auto* values = rows.const_data_ptr<float>();
+    if (quantised && kernels::IntegerMatrix::pays_off(rows.size(0), depth_)) {
+      integers_.emplace(values, bias_.const_data_ptr<float>(), rows.size(0), depth_);
+    } else {
+      packed_.emplace(values, bias_.const_data_ptr<float>(), rows.size(0), depth_);
+    }
     weight_.reset();
   }
 

@@ -33,6 +33,11 @@ class Training : public WithClips {
     return read_file(scratch_ / model / (member + ".safetensors"));
   }
 
+  std::vector<float> first_layer(const std::string& model, const std::string& member) const {
+    const nets::Tensors tensors = nets::load_tensors(scratch_ / model / (member + ".safetensors"));
+    return values_of(tensors.at("stages.0.weight").to(at::kFloat));
+  }
+
   training::Progress last_;
 };
 
@@ -47,11 +52,7 @@ TEST_P(Regime, ItsLossTermReachesTheWeights) {
   ASSERT_TRUE(train(recipe(members, {"members.student.consistency=0"}), "without"));
   EXPECT_EQ(last_.unlabelled_loss, 0);
   EXPECT_TRUE(weights("with", "first") == weights("without", "first"));
-  const auto first_layer = [&](const char* model) {
-    return values_of(
-        nets::load_tensors(scratch_ / model / "student.safetensors").at("stages.0.weight").to(at::kFloat));
-  };
-  EXPECT_NE(first_layer("with"), first_layer("without"));
+  EXPECT_NE(first_layer("with", "student"), first_layer("without", "student"));
 }
 
 TEST_P(Regime, ResumesToTheSameWeightsAloneOrBesideOthers) {
@@ -95,12 +96,8 @@ TEST_F(Training, GoesOnFromAnotherModelsMember) {
   ASSERT_TRUE(train(recipe(tiny_member("only"), {"seed=1"}), "first"));
   const std::string start = "training.start_from_model=" + (scratch_ / "first").native();
   ASSERT_TRUE(train(recipe(tiny_member("only"), {start, "training.rate=0.0002"}), "second"));
-  const auto first_layer = [&](const char* model) {
-    return values_of(
-        nets::load_tensors(scratch_ / model / "only.safetensors").at("stages.0.weight").to(at::kFloat));
-  };
-  EXPECT_THAT(first_layer("second"), Pointwise(FloatNear(0.003), first_layer("first")));
-  EXPECT_NE(first_layer("second"), first_layer("first"));
+  EXPECT_THAT(first_layer("second", "only"), Pointwise(FloatNear(0.003), first_layer("first", "only")));
+  EXPECT_NE(first_layer("second", "only"), first_layer("first", "only"));
   EXPECT_THAT(error_of([&] { train(recipe(tiny_member("other"), {start}), "third"); }),
               HasSubstr("other.safetensors"));
 }
