@@ -36,10 +36,14 @@ tflite_header = custom_target(
 # Vectors of a size unknown at compile time cannot form the arrays that hold a tile's sums.
 kernels = static_library('kernels',
   files(
-    'kernels/convolve.cpp', 'kernels/integer_matrix.cpp', 'kernels/logarithm.cpp', 'kernels/packed_matrix.cpp',
+    'kernels/convolve.cpp', 'kernels/fourier_plan.cpp', 'kernels/log_mel.cpp', 'kernels/packed_matrix.cpp',
     'kernels/run_gru.cpp',
   ),
-  cpp_args: '-DHWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)',
+  cpp_args: [
+    '-DHWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)',
+    '-DHWY_WANT_AVX3_DL',
+    '-fno-math-errno',
+  ],
   dependencies: hwy_dep,
 )
 
@@ -56,7 +60,6 @@ tensor_code = static_library('tensor_code',
     'engine/graphs.cpp',
     'engine/loaded_model.cpp',
     'engine/trunk_cache.cpp',
-    'features/log_mel.cpp',
     'nets/branches.cpp',
     'nets/classifier.cpp',
     'nets/convolution.cpp',

@@ -26,7 +26,7 @@ struct Definition {
   bool magnitude;
   Mel mel;
   double low_hz, high_hz;
-  kernels::LogScale log;
+  kernels::LogMel::Scale log;
 };
 
 const std::array<Definition, 4>& definitions() {
@@ -75,7 +75,7 @@ double to_hz(Mel mel, double mels) {
   return mels < 15 ? mels / 0.015 : 1000 * std::pow(6.4, (mels - 15) / 27);
 }
 
-kernels::PackedMatrix make_filters(const Definition& d) {
+std::vector<kernels::LogMel::Filter> make_filters(const Definition& d) {
   const int bands = d.front_end.bands;
   const int bins = d.front_end.fft_size / 2 + 1;
   const auto on_axis = [&](double hz) { return d.mel == Mel::tensorflow ? to_mel(d.mel, hz) : hz; };
@@ -83,7 +83,7 @@ kernels::PackedMatrix make_filters(const Definition& d) {
     return on_axis(
         to_hz(d.mel, std::lerp(to_mel(d.mel, d.low_hz), to_mel(d.mel, d.high_hz), index / (bands + 1.0))));
   };
-  std::vector<float> filters;
+  std::vector<kernels::LogMel::Filter> filters(bands);
   for (int band = 0; band < bands; ++band) {
     const double low = corner(band);
     const double peak = corner(band + 1);
@@ -92,24 +92,28 @@ kernels::PackedMatrix make_filters(const Definition& d) {
     for (int bin = 0; bin < bins; ++bin) {
       const double x = on_axis(static_cast<double>(bin) * kSampleRate / d.front_end.fft_size);
       const double triangle = std::min((x - low) / (peak - low), (high - x) / (high - peak));
-      filters.push_back(static_cast<float>(height * std::max(0.0, triangle)));
+      if (triangle <= 0) continue;
+      if (filters[band].weights.empty()) filters[band].first_bin = bin;
+      filters[band].weights.push_back(static_cast<float>(height * triangle));
     }
   }
-  return {filters.data(), nullptr, bands, bins};
+  return filters;
 }
 
 }  // namespace
 
 const FrontEnd& FrontEnd::named(std::string_view name) { return definition_named(name).front_end; }
 
-const FilterBank& FilterBank::of(const FrontEnd& front_end) {
+const kernels::LogMel& filter_bank_of(const FrontEnd& front_end) {
   // Never destroyed: streams may still be running while the process exits.
-  static auto& banks = *new std::map<std::string, FilterBank>;
+  static auto& banks = *new std::map<std::string, kernels::LogMel>;
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
   if (!banks.contains(front_end.name)) {
     const Definition& d = definition_named(front_end.name);
-    banks.emplace(front_end.name, FilterBank{make_window(d), d.magnitude, make_filters(d), d.log});
+    banks.emplace(front_end.name,
+                  kernels::LogMel{make_window(d), front_end.hop, kernels::FourierPlan(front_end.fft_size),
+                                  d.magnitude, make_filters(d), d.log});
   }
   return banks.at(front_end.name);
 }

@@ -1,8 +1,9 @@
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "common/fail.h"
-#include "features/log_mel.h"
+#include "features/filter_bank.h"
 #include "sed/features.h"
 
 namespace sed {
@@ -22,7 +23,7 @@ Samples mirrored(Samples position, Samples length) {
 
 struct MelSpectrogram::State {
   Settings settings;
-  std::vector<const FilterBank*> banks;
+  std::vector<const kernels::LogMel*> banks;
   Samples margin = 0;
   double power = 0;
   bool saw_invalid_samples = false;
@@ -81,7 +82,7 @@ struct MelSpectrogram::State {
       std::vector<const float*> channels;
       for (const std::vector<float>& channel : audio) channels.push_back(channel.data() + (first - origin));
       features.frames[i].resize(front_end.frames_in(emitted, end) * front_end.bands);
-      log_mel(front_end, *banks[i], channels, features.frames[i]);
+      kernels::log_mel(*banks[i], channels, features.frames[i]);
     }
     measure_power(end);
     for (std::vector<float>& channel : audio)
@@ -108,7 +109,7 @@ MelSpectrogram::MelSpectrogram(Settings settings) : state_(std::make_unique<Stat
     fail("There is no channel {}: the audio has {}, counted from 0.", settings.channel, settings.channels);
   }
   for (const FrontEnd* front_end : settings.front_ends) {
-    state_->banks.push_back(&FilterBank::of(*front_end));
+    state_->banks.push_back(&filter_bank_of(*front_end));
     state_->margin = std::max<Samples>(state_->margin, front_end->fft_size / 2);
   }
   state_->settings = std::move(settings);

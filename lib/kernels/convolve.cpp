@@ -9,6 +9,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace sed::kernels::HWY_NAMESPACE {
 
+// A block's inputs stay in the cache while every panel of weights passes over them.
+constexpr Index kBlockRows = 16 * kTileRows;
+
 /// Calls `visit` with the first input value under the kernel, for each output frame in order.
 template <typename Visit>
 HWY_INLINE void for_each_row(const float* input, const Geometry& g, Visit visit) {
@@ -34,8 +37,7 @@ void convolve_simd(const float* input, const Geometry& g, const PackedMatrix& we
   Rows rows{starts.data(), 0, g.kernel_frames, g.kernel_bands * g.channels,
             g.dilation * g.bands * g.channels};
   const auto finish_block = [&]() HWY_ATTR {
-    multiply(rows, weights, output);
-    activate(output, rows.count * weights.columns(), activation);
+    multiply(rows, weights, activation, output);
     output += rows.count * weights.columns();
     rows.count = 0;
   };
@@ -67,7 +69,7 @@ HWY_INLINE void sum_taps(Lanes lanes, const float* cell, const Geometry& g, cons
 
 /// One frame of output from the usual 3x3 kernel, whose weights fit in registers.
 HWY_INLINE void sum_nine_taps(const float* row, const Geometry& g, const float* weights, const float* bias,
-                              float* output) {
+                              Bounds bounds, float* output) {
   const Index channels = g.channels;
   const Index bands = g.out_bands();
   const Index frame_stride = g.dilation * g.bands * channels;
@@ -82,7 +84,7 @@ HWY_INLINE void sum_nine_taps(const float* row, const Geometry& g, const float* 
       HWY_UNROLL(9)
       for (Index i = 0; i < 9; ++i)
         sum = hn::MulAdd(load(cell + i / 3 * frame_stride + i % 3 * channels), taps[i], sum);
-      store(sum, output + band * channels + c);
+      store(bounds(sum), output + band * channels + c);
     }
   }
 }
@@ -90,10 +92,11 @@ HWY_INLINE void sum_nine_taps(const float* row, const Geometry& g, const float* 
 void convolve_depthwise_simd(const float* input, const Geometry& g, const float* weights, const float* bias,
                              Activation activation, float* output) {
   if (g.kernel_frames == 3 && g.kernel_bands == 3 && g.channels % kLanes == 0) {
+    const Bounds bounds(activation);
     const Index row_size = g.out_bands() * g.channels;
     return for_each_row(input, g, [&](const float* row) HWY_ATTR {
-      sum_nine_taps(row, g, weights, bias, output);
-      activate(output, row_size, activation);
+      sum_nine_taps(row, g, weights, bias, bounds, output);
+      if (!bounds.whole) activate_simd(output, row_size, activation, output);
       output += row_size;
     });
   }
@@ -107,7 +110,7 @@ void convolve_depthwise_simd(const float* input, const Geometry& g, const float*
     for (; c < g.channels; ++c) {
       sum_taps<1>(hn::CappedTag<float, 1>(), cell + c, g, weights + c, bias + c, output + c);
     }
-    activate(output, g.channels, activation);
+    if (activation != Activation::none) activate_simd(output, g.channels, activation, output);
     output += g.channels;
   });
 }
@@ -118,8 +121,13 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace sed::kernels {
 
+HWY_EXPORT(activate_simd);
 HWY_EXPORT(convolve_simd);
 HWY_EXPORT(convolve_depthwise_simd);
+
+void activate(const float* input, Index count, Activation activation, float* output) {
+  HWY_DYNAMIC_DISPATCH(activate_simd)(input, count, activation, output);
+}
 
 void convolve(const float* input, const Geometry& geometry, const PackedMatrix& weights,
               Activation activation, float* output) {

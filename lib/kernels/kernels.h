@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <new>
 #include <span>
 #include <vector>
 
@@ -13,47 +14,60 @@ namespace sed::kernels {
 
 using Index = std::int64_t;
 
+template <typename T>
+using Aligned = hwy::AlignedFreeUniquePtr<T[]>;  // NOLINT(modernize-avoid-c-arrays)
+
+/// Memory that is aligned for vectors, and not cleared.
+template <typename T>
+Aligned<T> allocate(Index count) {
+  Aligned<T> memory = hwy::AllocateAligned<T>(count);
+  if (!memory) throw std::bad_alloc();
+  return memory;
+}
+
 /// `leaky_relu` has a slope of 0.1; `gelu` is the exact one.
 enum class Activation { none, relu, relu6, leaky_relu, sigmoid, silu, gelu };
+
+/// With `integers`, each column of weights and each row of input is scaled and rounded to 16 bits. That is
+/// about as exact as half precision, and up to twice as fast.
+enum class Arithmetic { floats, integers };
 
 /// The weights and bias of y = xW + b, in panels of kPanel columns that a kernel reads front to back.
 class PackedMatrix {
  public:
   static constexpr Index kPanel = 16;
+  /// Rounded rows of input are scaled to this length, and columns of weights to at most twice that. So no dot
+  /// product can overflow 32 bits.
+  static constexpr float kRowNorm = 32000;
 
-  /// `weights` is [columns][depth], as LibTorch keeps a linear layer. `bias` may be null.
-  PackedMatrix(const float* weights, const float* bias, Index columns, Index depth);
+  /// `weights` is [columns][depth], as LibTorch keeps a linear layer. `bias` may be null. Integers are used
+  /// only where this processor gains by them.
+  PackedMatrix(const float* weights, const float* bias, Index columns, Index depth,
+               Arithmetic allowed = Arithmetic::floats);
 
   Index columns() const { return columns_; }
   Index depth() const { return depth_; }
-  /// [panel][1 + depth][kPanel], each panel's bias first.
-  const float* data() const { return data_.get(); }
+  bool in_integers() const { return in_integers_; }
+  /// How many lines of weights a panel has. In integers, a value holds the bits of the weights at depth k and
+  /// at k + lines().
+  Index lines() const { return lines_; }
+
+  /// The column's place in its panel's first line. The lines lie kPanel apart, after two more: the bias, and
+  /// what a unit of each column's integers is worth.
+  const float* weights(Index column) const { return data_.get() + place_of(column); }
+  static constexpr Index kBias = -2 * kPanel, kUnit = -kPanel;
 
  private:
+  Index place_of(Index column) const {
+    return (column / kPanel * (2 + lines_) + 2) * kPanel + column % kPanel;
+  }
+
   Index columns_;
   Index depth_;
-  hwy::AlignedFreeUniquePtr<float[]> data_;  // NOLINT(modernize-avoid-c-arrays)
+  bool in_integers_;
+  Index lines_;
+  Aligned<float> data_;
 };
-
-/// The same in 16-bit integers, for inputs from 0 to 6, which it rounds to 13 bits. Where a processor
-/// multiplies pairs of those in one instruction, the product is up to twice as fast.
-struct IntegerMatrix {
-  static constexpr float kLargestInput = 6;
-  static constexpr float kInputSteps = 8191;
-
-  static bool pays_off(Index columns, Index depth);
-  IntegerMatrix(const float* weights, const float* bias, Index columns, Index depth);
-
-  /// What a unit of each column's sum is worth.
-  std::vector<float> scales;
-  std::vector<float> bias;
-  /// Each of its values is the bits of two weights, half the depth apart. Making it fills `scales`.
-  PackedMatrix pairs;
-};
-
-/// `input` is [rows][depth].
-void multiply(const float* input, Index rows, const IntegerMatrix& weights, Activation activation,
-              float* output);
 
 /// How a kernel slides over an already padded input of [batch][frames][bands][channels].
 struct Geometry {
@@ -88,10 +102,6 @@ struct Recurrence {
 /// `weights` maps the state to the three gates; the state's size is a multiple of kPanel.
 void run_gru(const Recurrence& recurrence, const PackedMatrix& weights);
 
-/// value = clamp(scale * ln(value + offset), least, most)
-struct LogScale {
-  float scale, offset, least, most;
-};
-void take_logarithm(std::span<float> values, const LogScale& log);
+void activate(const float* input, Index count, Activation activation, float* output);
 
 }  // namespace sed::kernels

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "kernels/kernels.h"
 
@@ -56,34 +57,44 @@ HWY_INLINE Vector gelu(Vector x) {
   return hn::NegMulAdd(hn::Abs(x) * splat(0.5F), erfc, hn::Max(x, splat(0.0F)));
 }
 
+/// `to` may be `from`.
 template <typename Function>
-HWY_INLINE void transform(float* values, Index count, Function function) {
+HWY_INLINE void transform(const float* from, Index count, float* to, Function function) {
   Index i = 0;
-  for (; i + kLanes <= count; i += kLanes) store(function(load(values + i)), values + i);
+  for (; i + kLanes <= count; i += kLanes) store(function(load(from + i)), to + i);
   if (i == count) return;
   std::array<float, kLanes> rest{};
-  std::copy(values + i, values + count, rest.begin());
+  std::copy(from + i, from + count, rest.begin());
   store(function(load(rest.data())), rest.data());
-  std::copy_n(rest.begin(), count - i, values + i);
+  std::copy_n(rest.begin(), count - i, to + i);
 }
 
-inline void activate(float* values, Index count, Activation activation) {
+/// The activations that only cut values off. A kernel applies them while its sums are still in registers.
+struct Bounds {
+  explicit Bounds(Activation activation)
+      : least(activation == Activation::relu || activation == Activation::relu6 ? 0 : -INFINITY),
+        most(activation == Activation::relu6 ? 6 : INFINITY),
+        whole(least == 0 || activation == Activation::none) {}
+
+  HWY_INLINE Vector operator()(Vector x) const { return hn::Min(splat(most), hn::Max(splat(least), x)); }
+
+  float least, most;
+  /// Whether this is all that the activation does.
+  bool whole;
+};
+
+inline void activate_simd(const float* from, Index count, Activation activation, float* to) {
   switch (activation) {
-    case Activation::none:
-      return;
-    case Activation::relu:
-      return transform(values, count, [](Vector x) HWY_ATTR { return hn::Max(x, splat(0.0F)); });
-    case Activation::relu6:
-      return transform(values, count,
-                       [](Vector x) HWY_ATTR { return hn::Clamp(x, splat(0.0F), splat(6.0F)); });
     case Activation::leaky_relu:
-      return transform(values, count, [](Vector x) HWY_ATTR { return hn::Max(x, x * splat(0.1F)); });
+      return transform(from, count, to, [](Vector x) HWY_ATTR { return hn::Max(x, x * splat(0.1F)); });
     case Activation::sigmoid:
-      return transform(values, count, [](Vector x) HWY_ATTR { return sigmoid(x); });
+      return transform(from, count, to, [](Vector x) HWY_ATTR { return sigmoid(x); });
     case Activation::silu:
-      return transform(values, count, [](Vector x) HWY_ATTR { return x * sigmoid(x); });
+      return transform(from, count, to, [](Vector x) HWY_ATTR { return x * sigmoid(x); });
     case Activation::gelu:
-      return transform(values, count, [](Vector x) HWY_ATTR { return gelu(x); });
+      return transform(from, count, to, [](Vector x) HWY_ATTR { return gelu(x); });
+    default:
+      return transform(from, count, to, Bounds(activation));
   }
 }
 

@@ -6,7 +6,7 @@
 #define SED_KERNELS_MULTIPLY_INL_H
 #endif
 
-#include "kernels/math-inl.h"
+#include "kernels/integers-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sed::kernels::HWY_NAMESPACE {
@@ -16,87 +16,109 @@ constexpr Index kPanel = PackedMatrix::kPanel;
 // A tile's sums stay in registers: AVX-512 and Arm have 32, the others 16.
 constexpr Index kTileRows = 6;
 constexpr Index kTileVectors = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
-// A block's inputs stay in the cache while every panel of weights passes over them.
-constexpr Index kBlockRows = 16 * kTileRows;
 
-/// The left side of a product, read in place. Each row is `runs` stretches of `run_length` values,
-/// `run_stride` apart: the cells under a convolution's kernel.
-struct Rows {
-  const float* const* starts;
-  Index count;
-  Index runs, run_length, run_stride;
-};
-
-struct FloatProduct {
-  static HWY_INLINE Vector add(Vector a, Vector b, Vector sum) { return hn::MulAdd(a, b, sum); }
+/// output[row][column] = bounds(rows * matrix + bias)
+struct Product {
+  Rows rows;
+  const PackedMatrix& matrix;
+  Bounds bounds;
+  float* output;
 };
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): std::array would drop the vectors' alignment attributes
-template <typename Product, Index kRows, Index kVectors>
-HWY_NOINLINE void multiply_tile(const Rows& rows, Index first_row, const PackedMatrix& matrix,
-                                Index first_column, float* output) {
+template <bool kIntegers, Index kRows, Index kVectors>
+HWY_NOINLINE void multiply_tile(const Product& product, Index first_row, Index first_column) {
+  const auto& [rows, matrix, bounds, output] = product;
   const float* weights[kVectors];
-  Vector sums[kRows][kVectors];
+  using Sums = std::conditional_t<kIntegers, Words, Tag>;
+  hn::Vec<Sums> sums[kRows][kVectors];
   HWY_UNROLL(4)
   for (Index v = 0; v < kVectors; ++v) {
-    const Index column = first_column + v * kLanes;
-    const float* bias = matrix.data() + column / kPanel * (1 + matrix.depth()) * kPanel + column % kPanel;
-    weights[v] = bias + kPanel;
+    weights[v] = matrix.weights(first_column + v * kLanes);
     HWY_UNROLL(6)
-    for (Index r = 0; r < kRows; ++r) sums[r][v] = load(bias);
+    for (Index r = 0; r < kRows; ++r) sums[r][v] = hn::Zero(Sums());
   }
   const float* const* starts = rows.starts + first_row;
-  Index depth = 0;
+  Index line = 0;
   for (Index run = 0; run < rows.runs; ++run) {
     const Index end = run * rows.run_stride + rows.run_length;
-    for (Index k = run * rows.run_stride; k < end; ++k, depth += kPanel) {
+    for (Index k = run * rows.run_stride; k < end; ++k, line += kPanel) {
       Vector factors[kVectors];
       HWY_UNROLL(4)
-      for (Index v = 0; v < kVectors; ++v) factors[v] = load(weights[v] + depth);
+      for (Index v = 0; v < kVectors; ++v) factors[v] = load(weights[v] + line);
       HWY_UNROLL(6)
       for (Index r = 0; r < kRows; ++r) {
         const Vector value = splat(starts[r][k]);
         HWY_UNROLL(4)
-        for (Index v = 0; v < kVectors; ++v) sums[r][v] = Product::add(value, factors[v], sums[r][v]);
+        for (Index v = 0; v < kVectors; ++v) {
+          if constexpr (kIntegers) {
+            sums[r][v] = multiply_add_pairs(value, factors[v], sums[r][v]);
+          } else {
+            sums[r][v] = hn::MulAdd(value, factors[v], sums[r][v]);
+          }
+        }
       }
     }
   }
+
   const Index columns = matrix.columns();
   const bool whole = first_column + kVectors * kLanes <= columns;
   float edge[kRows][kVectors * kLanes];
   float* corner = output + first_row * columns + first_column;
-  HWY_UNROLL(6)
-  for (Index r = 0; r < kRows; ++r) {
-    float* to = whole ? corner + r * columns : edge[r];
-    HWY_UNROLL(4)
-    for (Index v = 0; v < kVectors; ++v) store(sums[r][v], to + v * kLanes);
+  float* to = whole ? corner : edge[0];
+  const Index stride = whole ? columns : kVectors * kLanes;
+  const Bounds bound = bounds;  // copies, which no store can change
+  const float* row_units = kIntegers ? rows.units + first_row : nullptr;
+  HWY_UNROLL(4)
+  for (Index v = 0; v < kVectors; ++v) {
+    const Vector bias = load(weights[v] + PackedMatrix::kBias);
+    const Vector unit = load(weights[v] + PackedMatrix::kUnit);
+    HWY_UNROLL(6)
+    for (Index r = 0; r < kRows; ++r) {
+      Vector result;
+      if constexpr (kIntegers) {
+        result = hn::MulAdd(hn::ConvertTo(Tag(), sums[r][v]) * splat(row_units[r]), unit, bias);
+      } else {
+        result = sums[r][v] + bias;
+      }
+      store(bound(result), to + r * stride + v * kLanes);
+    }
   }
   if (whole) return;
   for (Index r = 0; r < kRows; ++r) std::copy_n(edge[r], columns - first_column, corner + r * columns);
 }
 // NOLINTEND(modernize-avoid-c-arrays)
 
-template <typename Product, Index kRows, Index kVectors>
-void multiply_rows(const Rows& rows, Index row, const PackedMatrix& matrix, Index column, float* output) {
+template <bool kIntegers, Index kRows, Index kVectors>
+void multiply_rows(const Product& product, Index row, Index column) {
   // Two even tiles beat a full one and a thin one: a thin tile waits for its weights.
   const auto fits = [&](Index left) {
     return left >= kRows && (kRows < 5 || left == kRows || left > kRows + 2);
   };
-  for (; fits(rows.count - row); row += kRows)
-    multiply_tile<Product, kRows, kVectors>(rows, row, matrix, column, output);
+  for (; fits(product.rows.count - row); row += kRows)
+    multiply_tile<kIntegers, kRows, kVectors>(product, row, column);
   if constexpr (kRows > 1) {
-    if (row < rows.count) multiply_rows<Product, kRows - 1, kVectors>(rows, row, matrix, column, output);
+    if (row < product.rows.count) multiply_rows<kIntegers, kRows - 1, kVectors>(product, row, column);
   }
 }
 
-/// output[row][column] = rows * weights + bias. Each sum is taken in the same order whatever the tile,
-/// so a row's result does not depend on its neighbours in a batch.
-template <typename Product = FloatProduct, Index kVectors = kTileVectors>
-void multiply(const Rows& rows, const PackedMatrix& matrix, float* output, Index column = 0) {
-  for (; column + (kVectors - 1) * kLanes < matrix.columns(); column += kVectors * kLanes) {
-    multiply_rows<Product, kTileRows, kVectors>(rows, 0, matrix, column, output);
+template <bool kIntegers, Index kVectors = kTileVectors>
+void multiply_columns(const Product& product, Index column = 0) {
+  for (; column + (kVectors - 1) * kLanes < product.matrix.columns(); column += kVectors * kLanes)
+    multiply_rows<kIntegers, kTileRows, kVectors>(product, 0, column);
+  if constexpr (kVectors > 1) multiply_columns<kIntegers, kVectors - 1>(product, column);
+}
+
+/// Each sum is taken in the same order whatever the tile, so a row's result does not depend on its
+/// neighbours in a batch.
+inline void multiply(const Rows& rows, const PackedMatrix& matrix, Activation activation, float* output) {
+  const Bounds bounds(activation);
+  if (matrix.in_integers()) {
+    multiply_columns<true>({round_rows(rows, matrix.lines()), matrix, bounds, output});
+  } else {
+    multiply_columns<false>({rows, matrix, bounds, output});
   }
-  if constexpr (kVectors > 1) multiply<Product, kVectors - 1>(rows, matrix, output, column);
+  if (!bounds.whole) activate_simd(output, rows.count * matrix.columns(), activation, output);
 }
 
 }  // namespace sed::kernels::HWY_NAMESPACE

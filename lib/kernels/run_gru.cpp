@@ -26,7 +26,7 @@ HWY_INLINE void update_state(const float* input, float* gates, Index size, float
 void run_gru_simd(const Recurrence& r, const PackedMatrix& weights) {
   const Index batch = std::ssize(r.projections);
   const Index size = weights.depth();
-  const auto memory = hwy::AllocateAligned<float>(batch * 4 * size);
+  const auto memory = allocate<float>(batch * 4 * size);
   float* states = memory.get();
   float* gates = states + batch * size;
   std::fill_n(states, batch * size, 0.0F);
@@ -34,7 +34,7 @@ void run_gru_simd(const Recurrence& r, const PackedMatrix& weights) {
   for (Index item = 0; item < batch; ++item) starts[item] = states + item * size;
 
   for (Index step = 0; step < r.steps; ++step) {
-    multiply({starts.data(), batch, 1, size, 0}, weights, gates);
+    multiply({starts.data(), batch, 1, size, 0}, weights, Activation::none, gates);
     for (Index item = 0; item < batch; ++item) {
       float* state = states + item * size;
       const float* input = r.projections[item] + r.projection_offset + step * r.projection_step_stride;

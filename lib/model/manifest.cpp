@@ -60,7 +60,8 @@ Member read_member(const Table& table) {
           .architecture = table.text("architecture"),
           .options = read_options(table, name),
           .weight = table.number("weight", {0, 1000}, 1),
-          .backbone = table.text("backbone", "")};
+          .backbone = table.text("backbone", ""),
+          .integers = table.flag("integers", false)};
 }
 
 /// The value that most classes share, which the manifest then states once.
@@ -163,6 +164,7 @@ void Manifest::save(const std::filesystem::path& folder) const {
     text += fmt::format("\n[[members]]\nname = {}\narchitecture = {}\nweight = {}\n",
                         Table::quote(member.name), Table::quote(member.architecture), member.weight);
     if (!member.backbone.empty()) text += fmt::format("backbone = {}\n", Table::quote(member.backbone));
+    if (member.integers) text += "integers = true\n";
     if (!member.options.keys().empty()) text += fmt::format("options = {}\n", member.options.str());
   }
   for (const Backbone& b : backbones) {

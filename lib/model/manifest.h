@@ -27,6 +27,8 @@ struct Member {
   double weight = 1;
   /// The backbone that it runs frozen, if any.
   std::string backbone;
+  /// Whether a CPU may multiply in 16-bit integers.
+  bool integers = false;
 
   std::string weights_file() const { return name + ".safetensors"; }
 };

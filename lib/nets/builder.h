@@ -18,6 +18,7 @@ class Network;
 class Sequence;
 class Weights;
 using kernels::Activation;
+using kernels::Arithmetic;
 
 struct Extent {
   int frames = 1;
@@ -47,8 +48,6 @@ struct Convolution {
   std::string norm = {};
   Activation activation = Activation::none;
   double norm_epsilon = 1e-5;
-  /// It is 1x1, follows a ReLU6, and was made for few bits: the CPU may run it in integers.
-  bool quantised = false;
 };
 
 enum class Axis { frames = 1, bands = 2, channels = 3 };
@@ -69,7 +68,7 @@ class Builder {
  public:
   using Branch = std::function<void(Builder&)>;
 
-  Builder(Network& network, Weights& weights, Weights* backbone, int classes);
+  Builder(Network& network, Weights& weights, Weights* backbone, int classes, Arithmetic arithmetic);
 
   int channels() const { return channels_; }
   int bands() const { return bands_; }
@@ -150,6 +149,7 @@ class Builder {
   Weights* backbone_;
   Weights* weights_;
   int classes_;
+  Arithmetic arithmetic_;
   Sequence* sequence_ = nullptr;
   bool in_head_ = false;
   bool in_branch_ = false;

@@ -35,7 +35,8 @@ struct BatchNorm {
 
 class ConvolutionLayer final : public SlidingLayer {
  public:
-  ConvolutionLayer(Weights& weights, const std::string& name, const Convolution& spec, int inputs)
+  ConvolutionLayer(Weights& weights, const std::string& name, const Convolution& spec, int inputs,
+                   Arithmetic arithmetic)
       : SlidingLayer(spec.slide, spec.channels > 0 ? spec.channels : inputs, weights.use_kernels()),
         activation_(spec.activation),
         depthwise_(spec.channels == 0),
@@ -49,7 +50,7 @@ class ConvolutionLayer final : public SlidingLayer {
     if (!spec.norm.empty()) norm_.emplace(weights, spec.norm, outputs, spec.norm_epsilon);
     if (frozen_) fold_norm();
     if (weights.use_kernels()) {
-      pack(spec.quantised);
+      pack(arithmetic);
     } else if (frozen_) {
       weight_ = weight_.to(weights.precision(), false, false, at::MemoryFormat::ChannelsLast);
       bias_ = bias_.to(weights.precision());
@@ -65,18 +66,14 @@ class ConvolutionLayer final : public SlidingLayer {
     norm_.reset();
   }
 
-  void pack(bool quantised) {
+  void pack(Arithmetic arithmetic) {
     if (depthwise_) {
       weight_ = weight_.permute({2, 3, 1, 0}).contiguous();
       return;
     }
     const at::Tensor rows = channels_last(weight_).contiguous();
-    const auto* values = rows.const_data_ptr<float>();
-    if (quantised && kernels::IntegerMatrix::pays_off(rows.size(0), depth_)) {
-      integers_.emplace(values, bias_.const_data_ptr<float>(), rows.size(0), depth_);
-    } else {
-      packed_.emplace(values, bias_.const_data_ptr<float>(), rows.size(0), depth_);
-    }
+    packed_.emplace(rows.const_data_ptr<float>(), bias_.const_data_ptr<float>(), rows.size(0), depth_,
+                    arithmetic);
     weight_.reset();
   }
 
@@ -100,9 +97,6 @@ class ConvolutionLayer final : public SlidingLayer {
                          float* output) const override {
     if (packed_) {
       kernels::convolve(padded, geometry, *packed_, activation_, output);
-    } else if (integers_) {
-      kernels::multiply(padded, geometry.batch * geometry.frames * geometry.bands, *integers_, activation_,
-                        output);
     } else {
       kernels::convolve_depthwise(padded, geometry, weight_.const_data_ptr<float>(),
                                   bias_.const_data_ptr<float>(), activation_, output);
@@ -118,13 +112,12 @@ class ConvolutionLayer final : public SlidingLayer {
   at::Tensor weight_, bias_;
   std::optional<BatchNorm> norm_;
   std::optional<kernels::PackedMatrix> packed_;
-  std::optional<kernels::IntegerMatrix> integers_;
 };
 
 }  // namespace
 
 void Builder::convolution(const std::string& name, const Convolution& spec) {
-  add(std::make_unique<ConvolutionLayer>(*weights_, name, spec, channels_));
+  add(std::make_unique<ConvolutionLayer>(*weights_, name, spec, channels_, arithmetic_));
   apply(spec.slide);
   if (spec.channels > 0) channels_ = spec.channels;
 }

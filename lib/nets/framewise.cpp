@@ -2,6 +2,7 @@
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/cat.h>
+#include <ATen/ops/empty.h>
 #include <ATen/ops/empty_like.h>
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/layer_norm.h>
@@ -57,7 +58,13 @@ at::Tensor activate(const at::Tensor& x, Activation activation) {
 }
 
 void Builder::activation(Activation activation) {
-  add_stateless([activation](const at::Tensor& x, Pass& /*pass*/) { return activate(x, activation); });
+  add_stateless([activation, use_kernels = own_->use_kernels()](const at::Tensor& x, Pass& /*pass*/) {
+    if (!use_kernels) return activate(x, activation);
+    at::Tensor y = at::empty(x.sizes(), at::kFloat);
+    kernels::activate(x.contiguous().const_data_ptr<float>(), x.numel(), activation,
+                      y.mutable_data_ptr<float>());
+    return y;
+  });
 }
 
 void Builder::dropout(double probability) {

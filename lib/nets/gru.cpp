@@ -13,11 +13,12 @@ namespace {
 /// The recurrence of one direction. Its input is already projected onto the three gates.
 class Direction {
  public:
-  Direction(Weights& weights, const std::string& name, int size)
+  Direction(Weights& weights, const std::string& name, int size, Arithmetic arithmetic)
       : weight_(weights.get(name + ".weight", {3L * size, size}, Start::uniform)),
         bias_(weights.get(name + ".bias", {3L * size}, Start::uniform, size)) {
     if (weights.use_kernels()) {
-      packed_.emplace(weight_.const_data_ptr<float>(), bias_.const_data_ptr<float>(), 3 * size, size);
+      packed_.emplace(weight_.const_data_ptr<float>(), bias_.const_data_ptr<float>(), 3 * size, size,
+                      arithmetic);
     }
   }
 
@@ -44,9 +45,10 @@ class Direction {
 
 class BidirectionalGru final : public Layer {
  public:
-  BidirectionalGru(Weights& weights, const std::string& name, int size, Samples stride, bool last)
-      : forward_(weights, name + ".forward", size),
-        backward_(weights, name + ".backward", size),
+  BidirectionalGru(Weights& weights, const std::string& name, int size, Samples stride, bool last,
+                   Arithmetic arithmetic)
+      : forward_(weights, name + ".forward", size, arithmetic),
+        backward_(weights, name + ".backward", size, arithmetic),
         size_(size),
         stride_(stride),
         last_(last) {}
@@ -125,7 +127,8 @@ void Builder::bidirectional_gru(const std::string& name, int size, int layers, b
     const std::string prefix = fmt::format("{}.{}", name, layer);
     linear(prefix + ".input", 6 * size);  // in the first layer this ends the trunk
     start_head();
-    add(std::make_unique<BidirectionalGru>(*weights_, prefix, size, stride_, last && layer == layers - 1));
+    add(std::make_unique<BidirectionalGru>(*weights_, prefix, size, stride_, last && layer == layers - 1,
+                                           arithmetic_));
     channels_ = 2 * size;
   }
 }

@@ -12,7 +12,8 @@
 namespace sed::nets {
 
 Network::Network(const Member& member, int classes, Weights& weights, Weights* backbone) {
-  Builder builder(*this, weights, backbone, classes);
+  Builder builder(*this, weights, backbone, classes,
+                  member.integers ? Arithmetic::integers : Arithmetic::floats);
   architecture_named(member.architecture)(builder, member.options);
   member.options.reject_unread();
   builder.start_head();
@@ -49,8 +50,13 @@ at::Tensor Network::forward(const std::function<at::Tensor(const FrontEnd&)>& fe
   return head(windows, pass);
 }
 
-Builder::Builder(Network& network, Weights& weights, Weights* backbone, int classes)
-    : network_(&network), own_(&weights), backbone_(backbone), weights_(&weights), classes_(classes) {}
+Builder::Builder(Network& network, Weights& weights, Weights* backbone, int classes, Arithmetic arithmetic)
+    : network_(&network),
+      own_(&weights),
+      backbone_(backbone),
+      weights_(&weights),
+      classes_(classes),
+      arithmetic_(arithmetic) {}
 
 void Builder::add(std::unique_ptr<Layer> layer) { sequence_->add(std::move(layer)); }
 

@@ -101,7 +101,8 @@ Recipe Recipe::load(const fs::path& path, const std::vector<std::string>& assign
     recipe.distillation = {{.name = "teacher",
                             .architecture = teacher.text("architecture"),
                             .options = read_options(teacher, "teacher"),
-                            .backbone = teacher.text("backbone")},
+                            .backbone = teacher.text("backbone"),
+                            .integers = true},
                            teacher.integer("classes", {1, 100'000}),
                            to_samples(teacher.number("patch", {0.1, to_seconds(recipe.batch.length)}))};
   }

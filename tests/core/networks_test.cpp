@@ -1,4 +1,7 @@
 #include <ATen/CPUGeneratorImpl.h>
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/empty_like.h>
+#include <ATen/ops/logspace.h>
 #include <ATen/ops/randn.h>
 #include <hwy/targets.h>
 
@@ -63,26 +66,33 @@ TEST(Kernels, AgreeOnEveryInstructionSetOfThisMachine) {
   });
 }
 
-TEST(Kernels, IntegersComeNearTheExactProductAndNeverOverflow) {
+TEST(Kernels, IntegersComeNearTheExactProductAtAnyScaleAndNeverOverflow) {
   constexpr int kRows = 101;
-  constexpr int kColumns = 48;
-  constexpr int kDepth = 1024;
+  constexpr int kColumns = 50;
   auto generator = at::make_generator<at::CPUGeneratorImpl>(1);
-  const at::Tensor input = at::randn({kRows, kDepth}, generator).mul(2).clamp(0, 6);
-  const at::Tensor weights = at::randn({kColumns, kDepth}, generator).mul(0.02);
-  const at::Tensor bias = at::randn({kColumns}, generator);
-  input[0].fill_(6);
-  weights[0].fill_(0.001);
-  weights[1].fill_(-0.001);
-  weights[2].zero_();
-  const kernels::IntegerMatrix matrix(weights.const_data_ptr<float>(), bias.const_data_ptr<float>(), kColumns,
-                                      kDepth);
-  const std::vector<float> expected = values_of(input.mm(weights.t()).add(bias));
-  on_every_instruction_set([&] {
-    std::vector<float> output(expected.size());
-    kernels::multiply(input.const_data_ptr<float>(), kRows, matrix, kernels::Activation::none, output.data());
-    EXPECT_THAT(output, Pointwise(FloatNear(0.03), expected));
-  });
+  for (const int depth : {33, 1024}) {
+    const at::Tensor input = at::randn({kRows, depth}, generator) * at::logspace(-9, 9, kRows).unsqueeze(1);
+    const at::Tensor weights = at::randn({kColumns, depth}, generator);
+    // The largest sums, the largest single values, and nothing at all.
+    for (const at::Tensor& matrix : {input, weights}) {
+      matrix.slice(0, 0, 5).zero_();
+      matrix[0].fill_(6);
+      matrix[1].fill_(-6);
+      matrix[2][depth - 1].fill_(6);
+      matrix[3][depth - 1].fill_(-6);
+    }
+    const at::Tensor scale = (input.norm(2, 1, true) * weights.norm(2, 1)).clamp_min(1e-20);
+    on_every_instruction_set([&] {
+      const kernels::PackedMatrix matrix(weights.const_data_ptr<float>(), nullptr, kColumns, depth,
+                                         kernels::Arithmetic::integers);
+      const at::Tensor output = at::empty_like(scale);
+      kernels::convolve(input.const_data_ptr<float>(), {.frames = kRows, .channels = depth}, matrix,
+                        kernels::Activation::none, output.mutable_data_ptr<float>());
+      const at::Tensor error = (output - input.mm(weights.t())).abs() / scale;
+      EXPECT_LT(error.max().item<float>(), 1e-3);
+      EXPECT_LT(error.mean().item<float>(), 2e-5);
+    });
+  }
 }
 
 TEST(Yamnet, AgreesWithLiteRtOnSingleWindows) {

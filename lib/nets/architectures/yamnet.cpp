@@ -35,8 +35,7 @@ void layer(Builder& net, int index, int channels, int kernel, int stride) {
   net.convolution(fmt::format("layers.{}", index),
                   {.channels = channels,
                    .slide = {{kernel, kernel}, {stride, stride}, Padding::tensorflow},
-                   .activation = Activation::relu6,
-                   .quantised = kernel == 1});
+                   .activation = Activation::relu6});
 }
 
 /// The blocks [first, last).
