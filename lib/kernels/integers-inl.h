@@ -6,7 +6,6 @@
 #define SED_KERNELS_INTEGERS_INL_H
 #endif
 
-#include <utility>
 #include <vector>
 
 #include "kernels/math-inl.h"
@@ -46,62 +45,66 @@ HWY_INLINE hn::Vec<Words> multiply_add_pairs(Vector a, Vector b, hn::Vec<Words> 
 #endif
 }
 
-/// Copies a row's runs together, and returns its length.
-HWY_INLINE float gather_row(const float* from, const Rows& rows, float* to) {
+/// Calls `visit` with a tag and each stretch of a row that fits it, and that stretch's place in the row.
+template <typename Visit>
+HWY_INLINE void for_each_stretch(const Rows& rows, Index row, Visit visit) {
   const Index length = rows.run_length;
-  Vector squares = splat(1e-30F);
-  Vector more_squares = splat(0);  // so that the sums do not wait for each other
-  float rest = 0;
-  for (Index run = 0; run < rows.runs; ++run, from += rows.run_stride, to += length) {
+  for (Index run = 0; run < rows.runs; ++run) {
+    const float* from = rows.starts[row] + run * rows.run_stride;
     Index k = 0;
-    for (; k + kLanes <= length; k += kLanes) {
-      const Vector x = load(from + k);
-      store(x, to + k);
-      squares = std::exchange(more_squares, hn::MulAdd(x, x, squares));
-    }
-    for (; k < length; ++k) rest += (to[k] = from[k]) * from[k];
+    for (; k + kLanes <= length; k += kLanes) visit(Tag(), from + k, run * length + k);
+    for (; k < length; ++k) visit(hn::CappedTag<float, 1>(), from + k, run * length + k);
   }
-  return std::sqrt(rest + hn::GetLane(hn::SumOfLanes(Tag(), squares + more_squares)));
 }
 
-/// Pairs each value with the one `lines` after it.
-HWY_INLINE void round_row(const float* row, Index lines, float scale, float* pairs) {
-  const Vector rounder = splat(0x1.8p23F);  // adding it leaves the nearest integer in the lowest bits
-  for (Index k = 0; k < lines; k += kLanes) {
-    const auto low = hn::BitCast(Words(), hn::MulAdd(load(row + k), splat(scale), rounder));
-    const auto high = hn::BitCast(Words(), hn::MulAdd(load(row + lines + k), splat(scale), rounder));
-    const auto both = hn::OrAnd(hn::ShiftLeft<16>(high), low, hn::Set(Words(), 0xFFFF));
-    store(hn::BitCast(Tag(), both), pairs + k);
-  }
+HWY_INLINE float sum_of_squares(const Rows& rows, Index row) {
+  std::array<Vector, 2> sums{splat(0), splat(0)};  // in turn, so that they do not wait for each other
+  float rest = 1e-30F;
+  for_each_stretch(rows, row, [&](auto lanes, const float* from, Index /*place*/) HWY_ATTR {
+    if constexpr (hn::MaxLanes(decltype(lanes)()) == 1) {
+      rest += *from * *from;
+    } else {
+      sums = {sums[1], hn::MulAdd(load(from), load(from), sums[0])};
+    }
+  });
+  return rest + hn::GetLane(hn::SumOfLanes(Tag(), sums[0] + sums[1]));
 }
 
 /// Each row has a scale of its own, so its neighbours do not change it. The result is valid until this
 /// thread's next call.
-inline Rows round_rows(const Rows& rows, Index lines) {
+inline Rows round_rows(const Rows rows, Index lines) {
   struct Room {
-    Aligned<float> values;
-    Index size = 0;
+    std::vector<float> pairs, units, scales;
     std::vector<const float*> starts;
-    std::vector<float> units;
   };
   thread_local Room own;
   Room& room = own;
-  const Index stride = (lines + kLanes - 1) / kLanes * kLanes;
-  if (const Index size = (rows.count + 2) * stride; size > room.size) {
-    room.values = allocate<float>(size);
-    room.size = size;
-    std::fill_n(room.values.get(), size, 0.0F);
+  const auto fit = [](auto& vector, Index size) {
+    if (std::ssize(vector) < size) vector.resize(size);
+    return vector.data();
+  };
+  float* pairs = fit(room.pairs, rows.count * lines);
+  float* units = fit(room.units, rows.count + kLanes);
+  float* scales = fit(room.scales, rows.count + kLanes);
+  const float** starts = fit(room.starts, rows.count);
+
+  for (Index r = 0; r < rows.count; ++r) units[r] = sum_of_squares(rows, r);
+  for (Index r = 0; r < rows.count; r += kLanes) {
+    const Vector norms = hn::Sqrt(load(units + r));
+    store(norms * splat(1 / PackedMatrix::kRowNorm), units + r);
+    store(splat(PackedMatrix::kRowNorm) / norms, scales + r);
   }
-  room.starts.resize(rows.count);
-  room.units.resize(rows.count);
-  float* gathered = room.values.get();
-  for (Index r = 0; r < rows.count; ++r) {
-    float* pairs = gathered + (2 + r) * stride;
-    room.units[r] = gather_row(rows.starts[r], rows, gathered) / PackedMatrix::kRowNorm;
-    round_row(gathered, lines, 1 / room.units[r], pairs);
-    room.starts[r] = pairs;
+  for (Index r = 0; r < rows.count; ++r, pairs += lines) {
+    starts[r] = pairs;
+    auto* to = reinterpret_cast<std::int16_t*>(pairs);
+    const float scale = scales[r];
+    for_each_stretch(rows, r, [&](auto lanes, const float* from, Index place) HWY_ATTR {
+      const hn::Rebind<std::int16_t, decltype(lanes)> halves;
+      const auto whole = hn::NearestInt(hn::LoadU(lanes, from) * hn::Set(lanes, scale));
+      hn::StoreU(hn::DemoteTo(halves, whole), halves, to + place);
+    });
   }
-  return {room.starts.data(), rows.count, 1, lines, 0, room.units.data()};
+  return {starts, rows.count, 1, lines, 0, units};
 }
 
 }  // namespace sed::kernels::HWY_NAMESPACE

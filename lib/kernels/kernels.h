@@ -48,8 +48,7 @@ class PackedMatrix {
   Index columns() const { return columns_; }
   Index depth() const { return depth_; }
   bool in_integers() const { return in_integers_; }
-  /// How many lines of weights a panel has. In integers, a value holds the bits of the weights at depth k and
-  /// at k + lines().
+  /// How many lines of weights a panel has. In integers, each value holds the bits of two weights.
   Index lines() const { return lines_; }
 
   /// The column's place in its panel's first line. The lines lie kPanel apart, after two more: the bias, and

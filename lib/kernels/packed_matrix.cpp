@@ -48,7 +48,7 @@ PackedMatrix::PackedMatrix(const float* weights, const float* bias, Index column
     to[kBias] = bias != nullptr ? bias[c] : 0;
     to[kUnit] = unit;
     for (Index k = 0; k < lines_; ++k)
-      to[k * kPanel] = in_integers_ ? std::bit_cast<float>(bits(k) | bits(k + lines_) << 16) : column[k];
+      to[k * kPanel] = in_integers_ ? std::bit_cast<float>(bits(2 * k) | bits(2 * k + 1) << 16) : column[k];
   }
 }
 

@@ -13,9 +13,15 @@
 HWY_BEFORE_NAMESPACE();
 namespace sed::kernels::HWY_NAMESPACE {
 
-/// `gates` holds the state's share of the reset, update and candidate gates, and `input` the input's.
-HWY_INLINE void update_state(const float* input, float* gates, Index size, float* state) {
+constexpr Index kStepsAhead = 2;
+
+/// Turns the state's share of the reset and update gates into their values. `input` holds the input's share.
+HWY_INLINE void open_gates(const float* input, float* gates, Index size) {
   for (Index i = 0; i < 2 * size; i += kLanes) store(sigmoid(load(input + i) + load(gates + i)), gates + i);
+}
+
+/// After the two open gates comes the state's share of the candidate.
+HWY_INLINE void update_state(const float* input, const float* gates, Index size, float* state) {
   for (Index i = 0; i < size; i += kLanes) {
     const Vector candidate = hyperbolic_tangent(
         hn::MulAdd(load(gates + i), load(gates + 2 * size + i), load(input + 2 * size + i)));
@@ -35,15 +41,19 @@ void run_gru_simd(const Recurrence& r, const PackedMatrix& weights) {
 
   for (Index step = 0; step < r.steps; ++step) {
     multiply({starts.data(), batch, 1, size, 0}, weights, Activation::none, gates);
+    // Apart, so that no long chain of operations waits for the one before it.
+    const Index place = r.projection_offset + step * r.projection_step_stride;
     for (Index item = 0; item < batch; ++item) {
-      float* state = states + item * size;
-      const float* input = r.projections[item] + r.projection_offset + step * r.projection_step_stride;
-      // A window has left the cache since the last hop. The next step's product hides the wait.
-      for (Index i = 0; i < 3 * size && step + 1 < r.steps; i += kPanel)
-        hwy::Prefetch(input + r.projection_step_stride + i);
-      update_state(input, gates + item * 3 * size, size, state);
-      if (step < r.silent_steps) continue;
-      std::copy_n(state, size,
+      const float* input = r.projections[item] + place;
+      // A window has left the cache since the last hop.
+      for (Index i = 0; i < 3 * size && step + kStepsAhead < r.steps; i += kPanel)
+        hwy::Prefetch(input + kStepsAhead * r.projection_step_stride + i);
+      open_gates(input, gates + item * 3 * size, size);
+    }
+    for (Index item = 0; item < batch; ++item)
+      update_state(r.projections[item] + place, gates + item * 3 * size, size, states + item * size);
+    for (Index item = 0; item < batch && step >= r.silent_steps; ++item) {
+      std::copy_n(starts[item], size,
                   r.output + item * r.output_batch_stride + (step - r.silent_steps) * r.output_step_stride);
     }
   }
