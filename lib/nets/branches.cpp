@@ -1,5 +1,6 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/cat.h>
+#include <ATen/ops/empty.h>
 
 #include <algorithm>
 #include <list>
@@ -9,10 +10,21 @@
 namespace sed::nets {
 namespace {
 
+/// On a hop's few frames, and with cold caches, LibTorch's set-up costs many times the sum.
+at::Tensor plain_sum(const at::Tensor& a, const at::Tensor& b) {
+  TORCH_CHECK(a.sizes() == b.sizes(), "The branches of a sum differ in shape.");
+  at::Tensor sum = at::empty(a.sizes(), at::kFloat);
+  const at::Tensor dense = a.contiguous();
+  const auto* first = dense.const_data_ptr<float>();
+  std::transform(first, first + sum.numel(), b.contiguous().const_data_ptr<float>(),
+                 sum.mutable_data_ptr<float>(), std::plus());
+  return sum;
+}
+
 /// Branches settle their frames at different times, so each keeps those for which another is not yet ready.
 class Branches final : public Layer {
  public:
-  explicit Branches(Combine combine) : combine_(combine) {}
+  Branches(Combine combine, bool use_kernels) : combine_(combine), use_kernels_(use_kernels) {}
 
   Sequence& add_branch() { return branches_.emplace_back(); }
 
@@ -31,7 +43,8 @@ class Branches final : public Layer {
     }
 
     if (combine_ == Combine::concatenate) return {at::cat(parts, 3), settled};
-    return {combine_ == Combine::add ? parts[0] + parts[1] : parts[0] * parts[1], settled};
+    if (combine_ == Combine::multiply) return {parts[0] * parts[1], settled};
+    return {use_kernels_ ? plain_sum(parts[0], parts[1]) : parts[0] + parts[1], settled};
   }
 
  private:
@@ -53,13 +66,14 @@ class Branches final : public Layer {
   }
 
   Combine combine_;
+  bool use_kernels_;
   std::list<Sequence> branches_;
 };
 
 }  // namespace
 
 void Builder::branches(Combine combine, const std::vector<Branch>& branches) {
-  auto layer = std::make_unique<Branches>(combine);
+  auto layer = std::make_unique<Branches>(combine, own_->use_kernels());
   std::vector<Builder> ends;
   for (const Branch& branch : branches) {
     Builder& builder = ends.emplace_back(*this);

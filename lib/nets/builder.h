@@ -11,6 +11,10 @@
 #include "kernels/kernels.h"
 #include "sed/features.h"
 
+namespace at {
+class Tensor;
+}  // namespace at
+
 namespace sed::nets {
 
 class Layer;
@@ -105,7 +109,7 @@ class Builder {
   void activation(Activation activation);
   void dropout(double probability);
   /// x * factor + offset
-  void scale(double factor, double offset);
+  void scale(float factor, float offset);
   /// Regroups each frame's values.
   void reshape(int bands, int channels);
   void flatten() { reshape(1, bands_ * channels_); }
@@ -141,6 +145,8 @@ class Builder {
   void add(std::unique_ptr<Layer> layer);
   template <typename Function>
   void add_stateless(Function function);
+  /// x * factor + offset, each with one value or one for each channel.
+  void affine(const at::Tensor& factor, const at::Tensor& offset);
   void apply(const Slide& slide);
   void end_path();
 

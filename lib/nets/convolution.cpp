@@ -1,7 +1,6 @@
 // Convolutions, linear layers and batch normalisation.
 
 #include <ATen/TensorOperators.h>
-#include <ATen/ops/addcmul.h>
 #include <ATen/ops/batch_norm.h>
 #include <ATen/ops/conv2d.h>
 #include <ATen/ops/linear.h>
@@ -129,9 +128,7 @@ void Builder::linear(const std::string& name, int channels, Activation activatio
 void Builder::batch_norm(const std::string& name, double epsilon) {
   const BatchNorm norm(*weights_, name, channels_, epsilon);
   if (weights_->trainable()) return add_stateless(norm);
-  add_stateless([factor = norm.factor(), offset = norm.offset()](const at::Tensor& x, Pass& /*pass*/) {
-    return at::addcmul(offset, x, factor);
-  });
+  affine(norm.factor(), norm.offset());
 }
 
 }  // namespace sed::nets

@@ -1,6 +1,7 @@
 // Layers that treat each frame alone.
 
 #include <ATen/TensorOperators.h>
+#include <ATen/ops/addcmul.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_like.h>
@@ -75,8 +76,24 @@ void Builder::dropout(double probability) {
   });
 }
 
-void Builder::scale(double factor, double offset) {
-  add_stateless([=](const at::Tensor& x, Pass& /*pass*/) { return (x * factor).add_(offset); });
+void Builder::affine(const at::Tensor& factor, const at::Tensor& offset) {
+  if (!own_->use_kernels())
+    return add_stateless([=](const at::Tensor& x, Pass& /*pass*/) { return at::addcmul(offset, x, factor); });
+  // A depthwise convolution of one tap, whose channels are all of a frame's values.
+  const auto for_frame = [&](const at::Tensor& x) { return x.expand({bands_, channels_}).contiguous(); };
+  add_stateless(
+      [factors = for_frame(factor), offsets = for_frame(offset)](const at::Tensor& x, Pass& /*pass*/) {
+        at::Tensor y = at::empty(x.sizes(), at::kFloat);
+        kernels::convolve_depthwise(x.contiguous().const_data_ptr<float>(),
+                                    {.frames = x.size(0) * x.size(1), .channels = factors.numel()},
+                                    factors.const_data_ptr<float>(), offsets.const_data_ptr<float>(),
+                                    Activation::none, y.mutable_data_ptr<float>());
+        return y;
+      });
+}
+
+void Builder::scale(float factor, float offset) {
+  affine(at::tensor(factor).to(own_->device()), at::tensor(offset).to(own_->device()));
 }
 
 void Builder::layer_norm(const std::string& name, double epsilon) {
