@@ -1,3 +1,4 @@
+#include <future>
 #include <map>
 
 #include "engine/batch.h"
@@ -81,7 +82,9 @@ std::shared_ptr<Engine> Engine::open(const std::string& model, const std::string
   if (engine) {
     engine->runtime_->allow_threads(threads);
   } else {
-    known = engine = Runtime::start(folder, opened, threads);
+    // On a thread of its own, since LibTorch overwrites the OpenMP settings of each thread that computes.
+    known = engine =
+        std::async(std::launch::async, [&] { return Runtime::start(folder, opened, threads); }).get();
   }
   return engine;
 }
