@@ -1,4 +1,5 @@
 #include <ATen/Parallel.h>
+#include <dlfcn.h>
 
 #include <future>
 
@@ -176,20 +177,44 @@ INSTANTIATE_TEST_SUITE_P(All, StreamingArchitecture,
                          testing::Values("rcrnn", "cdur-mr", "vit-gru", "passt", "efficientnet-b0",
                                          "rcrnn-passt pool_frames = 5"));
 
-TEST(ShippedModel, WithYamnetsPatchesEqualsTheDefinition) {
-  const fs::path folder = source_root() / "models/tag";
-  if (!find_backbone(Manifest::load(folder).backbone("yamnet"))) GTEST_SKIP() << "YAMNet is not at hand.";
+class ShippedModel : public testing::TestWithParam<const char*> {
+ protected:
+  void SetUp() override {
+    for (const Backbone& backbone : Manifest::load(folder_).backbones) {
+      if (!find_backbone(backbone)) GTEST_SKIP() << "YAMNet is not at hand.";
+    }
+  }
+
+  fs::path folder_ = source_root() / "models" / GetParam();
+};
+
+TEST_P(ShippedModel, EqualsTheDefinitionInFloatsAndComesNearItInIntegers) {
   const std::vector<float> audio = seeded_audio(to_samples(5.3));
-  const auto exact = Engine::Runtime::start(folder, {{.kernels = false}}, 1);
+  const auto exact = Engine::Runtime::start(folder_, {{.kernels = false}}, 1);
   for (const Samples hop : {11'000, 35'000}) {
     const Schedule schedule{to_samples(5), hop};
-    const auto expected = by_definition(folder, audio, schedule.window, every(hop, audio));
+    const auto expected = by_definition(folder_, audio, schedule.window, every(hop, audio));
     expect_near(streamed(exact, schedule, audio), expected);
-    const auto in_integers = streamed(Engine::open(folder, "cpu"), schedule, audio);
-    expect_near(in_integers, expected, 1e-3);
-    expect_near(streamed(Engine::open(folder, "cpu"), schedule, audio, 1), in_integers);
+    expect_near(streamed(Engine::open(folder_, "cpu"), schedule, audio), expected, 1e-3);
   }
 }
+
+// Rounding would blow the slightest difference up to its own size.
+TEST_P(ShippedModel, GivesTheSameBitsHoweverTheAudioIsCutAndBatched) {
+  const auto engine = Engine::open(folder_, "cpu", 1);
+  const auto listen = [&](std::uint32_t shift, std::uint32_t seed) {
+    std::vector<float> audio = seeded_audio(to_samples(4));
+    std::ranges::rotate(audio, audio.begin() + 3001L * shift);
+    return streamed(engine, {to_samples(3)}, audio, seed);
+  };
+  std::vector<std::future<std::vector<std::vector<float>>>> together;
+  for (std::uint32_t stream = 0; stream < 8; ++stream)
+    together.push_back(std::async(std::launch::async, listen, stream, stream + 1));
+  for (auto& result : together) result.wait();
+  for (std::uint32_t stream = 0; stream < 8; ++stream) EXPECT_EQ(together[stream].get(), listen(stream, 0));
+}
+
+INSTANTIATE_TEST_SUITE_P(All, ShippedModel, testing::Values("default", "small", "tag"));
 
 TEST_F(Streaming, AFileOfOneWindowIsOnePlainPass) {
   const auto engine = open({"crnn-small"});
@@ -333,6 +358,19 @@ TEST_F(Streaming, LeavesTheHostsThreadSettingsAlone) {
   EXPECT_EQ(at::get_num_threads(), 3);
   EXPECT_EQ(std::async(std::launch::async, at::get_num_threads).get(), 3);
   at::set_num_threads(before);
+}
+
+TEST_F(Streaming, LeavesAloneTheOpenMpSettingsOfAThreadThatNeverUsedLibTorch) {
+  const auto set = reinterpret_cast<void (*)(int)>(dlsym(RTLD_DEFAULT, "omp_set_num_threads"));
+  const auto get = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "omp_get_max_threads"));
+  if (set == nullptr) GTEST_SKIP() << "This LibTorch has no OpenMP.";
+  const fs::path folder = write_seeded_model(scratch_.path(), {"crnn-small"}, kOwnDelays);
+  const auto host = [&] {
+    set(123);
+    streamed(Engine::open(folder, "cpu"), {}, seeded_audio(8000));
+    return get();
+  };
+  EXPECT_EQ(std::async(std::launch::async, host).get(), 123);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "model/safetensors.h"
 #include "support/files.h"
+#include "support/instruction_sets.h"
 #include "support/seeded.h"
 
 namespace sed::test {
@@ -30,9 +31,12 @@ TEST(FrontEnds, MatchNumPy) {
     std::vector<float> expected(array.bytes.size() / sizeof(float));
     std::memcpy(expected.data(), array.bytes.data(), array.bytes.size());
     const float tolerance = name.starts_with('f') ? 2e-3F : 2e-4F;  // the first two are in decibels
-    EXPECT_THAT(features_of(seeded_audio(4321), {&FrontEnd::named(name)}).frames[0],
-                Pointwise(FloatNear(tolerance), expected))
-        << name;
+    const FrontEnds front_end{&FrontEnd::named(name)};
+    on_every_instruction_set([&] {
+      EXPECT_THAT(features_of(seeded_audio(4321), front_end).frames[0],
+                  Pointwise(FloatNear(tolerance), expected))
+          << front_end[0]->name;
+    });
   }
 }
 
@@ -47,8 +51,7 @@ TEST(MelSpectrogram, GivesTheSameFramesHoweverTheAudioIsCut) {
       in_random_pieces(audio, 1, 500, block, [&](auto piece) { append(cut, spectrogram.push(piece)); });
       append(cut, spectrogram.drain());
       EXPECT_EQ(cut.end, length);
-      for (const int i : {0, 1})
-        EXPECT_THAT(cut.frames[i], Pointwise(FloatNear(1e-4), whole.frames[i])) << length;
+      EXPECT_EQ(cut.frames, whole.frames) << length;
     }
   }
 }

@@ -30,6 +30,7 @@ TEST_F(ModelFolder, ReadsBackWhatItSaves) {
   Manifest manifest = Manifest::load(scratch_.path());
   manifest.classes.thresholds[0] = 0.35F;
   manifest.classes.bridges[1] = 8000;
+  EXPECT_FALSE(std::exchange(manifest.members[0].integers, true));
   manifest.save(scratch_.path());
   const Manifest again = Manifest::load(scratch_.path());
   EXPECT_THAT(again.classes.labels, ElementsAre("Low", kShrill));
@@ -37,6 +38,7 @@ TEST_F(ModelFolder, ReadsBackWhatItSaves) {
   EXPECT_THAT(again.classes.medians, ElementsAre(640, 4480));
   EXPECT_THAT(again.classes.thresholds, ElementsAre(0.35F, 0.5F));
   EXPECT_THAT(again.classes.bridges, ElementsAre(0, 8000));
+  EXPECT_TRUE(again.members[0].integers);
   EXPECT_EQ(open(), "");
 }
 

@@ -3,11 +3,11 @@
 #include <ATen/ops/empty_like.h>
 #include <ATen/ops/logspace.h>
 #include <ATen/ops/randn.h>
-#include <hwy/targets.h>
 
 #include "kernels/kernels.h"
 #include "model/locate.h"
 #include "support/files.h"
+#include "support/instruction_sets.h"
 #include "support/seeded.h"
 #include "support/tensors.h"
 
@@ -47,15 +47,6 @@ INSTANTIATE_TEST_SUITE_P(All, Architecture,
                                          "crnn-small", "rcrnn", "rcrnn activation = \"relu\"", "rcrnn-passt",
                                          "rcrnn-passt pool_frames = 5", "cdur", "cdur-mr", "vit-gru", "passt",
                                          "efficientnet-b0", "mobilenet-v2", "stream-crnn", "whisper-gru"));
-
-void on_every_instruction_set(const std::function<void()>& check) {
-  for (std::int64_t targets = hwy::SupportedTargets(); targets != 0; targets &= targets - 1) {
-    hwy::SetSupportedTargetsForTest(targets);  // the best of them is used
-    SCOPED_TRACE(hwy::TargetName(targets & -targets));
-    check();
-    hwy::SetSupportedTargetsForTest(0);
-  }
-}
 
 TEST(Kernels, AgreeOnEveryInstructionSetOfThisMachine) {
   on_every_instruction_set([] {
@@ -100,7 +91,9 @@ TEST(Yamnet, AgreesWithLiteRtOnSingleWindows) {
       find_backbone(read_backbones(Table::load(source_root() / "models/audioset/model.toml")).front());
   if (!file) GTEST_SKIP() << "YAMNet is not at hand.";
   nets::Weights weights(nets::load_tensors(*file), "YAMNet", {});
-  const nets::Network network(member_of("yamnet"), 521, weights, &weights);
+  Member member = member_of("yamnet");
+  member.integers = true;
+  const nets::Network network(member, 521, weights, &weights);
   const at::Tensor expected = nets::load_tensors(fixture("yamnet.safetensors")).at("scores");
   const Features features = features_of(seeded_audio(64'000), all_front_ends());
   const at::Tensor frames = tensors_of(features, all_front_ends(), features.end)(FrontEnd::named("yamnet"));
