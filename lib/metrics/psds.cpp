@@ -157,6 +157,7 @@ void sweep(const std::vector<double>& edges, const std::vector<double>& scores, 
 }
 
 Curve staircase(Curve points) {
+  std::erase_if(points, [](const OperatingPoint& point) { return point.false_rate >= kMostFalseRate; });
   std::ranges::sort(points, {}, &OperatingPoint::false_rate);
   Curve curve{{0, 0}};
   for (const OperatingPoint& point : points) {
@@ -190,7 +191,7 @@ Curve class_curve(const Truth& truth, std::span<const Track> tracks, std::size_t
     true_positives += changes[i].true_positives;
     false_rate += changes[i].false_rate;
     if (i + 1 < changes.size() && changes[i + 1].score == changes[i].score) continue;
-    if (false_rate < kMostFalseRate) points.push_back({false_rate, judge.true_rate(true_positives)});
+    points.push_back({false_rate, judge.true_rate(true_positives)});
   }
   return staircase(std::move(points));
 }
@@ -210,7 +211,7 @@ std::vector<Curve> class_curves(const Truth& truth, std::span<const Detections> 
     Curve points;
     for (const Detections& detections : thresholds) {
       const auto [counts, false_rate] = tally(judge, truth, detections, c);
-      if (false_rate < kMostFalseRate) points.push_back({false_rate, judge.true_rate(counts.true_positives)});
+      points.push_back({false_rate, judge.true_rate(counts.true_positives)});
     }
     curves.push_back(staircase(std::move(points)));
   }

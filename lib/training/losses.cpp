@@ -59,9 +59,9 @@ at::Tensor frame_loss(const at::Tensor& scores, const Clips& clips, Samples fram
   const auto most_nearby = [](const at::Tensor& grid) {
     return at::max_pool1d(grid, 2 * kEdgeCells + 1, 1, kEdgeCells);
   };
-  const at::Tensor near_edge = most_nearby(clips.labels) + most_nearby(-clips.labels);
-  return cross_entropy(scores.slice(2, 0, frames), per_frame(clips.labels),
-                       per_frame(clips.known * (1 + edges * near_edge)));
+  at::Tensor weights = clips.known;
+  if (edges > 0) weights = weights * (1 + edges * (most_nearby(clips.labels) + most_nearby(-clips.labels)));
+  return cross_entropy(scores.slice(2, 0, frames), per_frame(clips.labels), per_frame(weights));
 }
 
 at::Tensor consistency_loss(const Prediction& student, const Prediction& target) {

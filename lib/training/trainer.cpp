@@ -146,8 +146,10 @@ bool train(const Recipe& recipe, const TrainingJob& job) try {
     // Built now, so that a wrong option or a missing backbone shows before hours of training.
     nets::Weights weights({}, Random(recipe.seed, recipe.manifest.members[member].name, 0).bits(), at::kCPU);
     workshop.build(member, weights);
-    if (!course.start_from.empty()) locate(recipe.manifest.backbone(course.start_from));
-    if (!course.start_from_model.empty()) workshop.load_from_model(member, course.start_from_model);
+    if (!workshop.has_checkpoint(member)) {
+      if (!course.start_from.empty()) locate(recipe.manifest.backbone(course.start_from));
+      if (!course.start_from_model.empty()) workshop.load_from_model(member, course.start_from_model);
+    }
     const bool untrained = weights.trained().empty() || course.epochs == 0;
     if (untrained) workshop.finish(member, weights.trained());
     return untrained;

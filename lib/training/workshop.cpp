@@ -84,8 +84,7 @@ bool Workshop::complete() const {
 }
 
 nets::Tensors Workshop::load_checkpoint(std::size_t member, Metadata& metadata) const {
-  return fs::exists(checkpoint_path(member)) ? load(checkpoint_path(member), member, metadata)
-                                             : nets::Tensors();
+  return has_checkpoint(member) ? load(checkpoint_path(member), member, metadata) : nets::Tensors();
 }
 
 void Workshop::save_checkpoint(std::size_t member, const nets::Tensors& tensors, Metadata metadata) const {

@@ -24,6 +24,7 @@ class Workshop {
   bool complete() const;
 
   using Metadata = std::map<std::string, std::string>;
+  bool has_checkpoint(std::size_t member) const { return std::filesystem::exists(checkpoint_path(member)); }
   /// Empty if there is none.
   nets::Tensors load_checkpoint(std::size_t member, Metadata& metadata) const;
   void save_checkpoint(std::size_t member, const nets::Tensors& tensors, Metadata metadata) const;

@@ -102,6 +102,14 @@ TEST_F(Training, GoesOnFromAnotherModelsMember) {
               HasSubstr("other.safetensors"));
 }
 
+TEST_F(Training, ResumesWithoutTheModelThatItStartedFrom) {
+  ASSERT_TRUE(train(recipe(tiny_member("only")), "first"));
+  const std::string start = "training.start_from_model=" + (scratch_ / "first").native();
+  ASSERT_FALSE(train(recipe(tiny_member("only"), {start}), "second", "", 1));
+  fs::remove_all(scratch_ / "first");
+  EXPECT_TRUE(train(recipe(tiny_member("only"), {start}), "second"));
+}
+
 TEST_F(Training, FramesNearAnEdgeCanWeighMore) {
   const auto loss_with = [&](const std::string& edges) {
     train(recipe(tiny_member("only"), {"training.mixup=0", "batch.weak=0", "training.edges=" + edges}), edges,
@@ -120,13 +128,18 @@ TEST_F(Training, StopsEarlyAndKeepsTheBestEpoch) {
                                      "training.rate=0.01"}),
                     "early"));
   ASSERT_LT(last_.epoch, 60);
-  const std::string best = "training.epochs=" + std::to_string(last_.epoch - 2);
-  ASSERT_TRUE(
-      train(recipe(members, {best, "training.epoch_steps=10", "training.patience=0", "training.rate=0.01"}),
-            "best"));
-  EXPECT_TRUE(weights("early", "run") == weights("best", "run"));
-  EXPECT_TRUE(weights("early", "epoch-1") == weights("best", "epoch-1"));
-  EXPECT_FALSE(weights("early", "epoch-1") == weights("early", "run"));
+  const auto after = [&](std::int64_t epochs) {
+    const std::string name = std::to_string(epochs);
+    train(recipe(members, {"training.epochs=" + name, "training.epoch_steps=10", "training.patience=0",
+                           "training.rate=0.01"}),
+          name);
+    return weights(name, "run");
+  };
+  const std::int64_t last = last_.epoch;
+  EXPECT_TRUE(weights("early", "run") == after(last - 2));
+  EXPECT_FALSE(weights("early", "run") == after(last));
+  EXPECT_TRUE(weights(std::to_string(last), "epoch-1") == after(1));
+  EXPECT_TRUE(weights("early", "epoch-1") == after(1));
 }
 
 TEST_F(Training, DoesNotTakeAnotherNetworksWeightsForItsOwn) {
