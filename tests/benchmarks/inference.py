@@ -1,22 +1,14 @@
-"""CPU time on one core, beside recomputing windows, ONNX Runtime and YAMNet."""
+"""CPU time on one core, beside recomputing windows and ONNX Runtime."""
 
-import os
 import warnings
 from pathlib import Path
 
-import numpy as np
 import onnxruntime
-import seeded
 import torch
-from ai_edge_litert.interpreter import Interpreter
-from measure import engine_bench, median_cpu, output_of, run, untrained, write_wav
+from measure import compare, engine_bench, median_cpu, output_of, untrained
 from peers import members_of, windows_for
 
 MODELS = Path(__file__).resolve().parents[2] / "models"
-
-
-def compare(work: str, ours: float, peer: float) -> None:
-    print(f"{work:<58} {ours:8.2f} ms/s, peer {peer:8.2f} ms/s: {peer / ours:5.2f}x", flush=True)
 
 
 def hop(folder: Path) -> None:
@@ -53,23 +45,10 @@ def onnx(folder: Path) -> None:
     compare("SCRATCH, 32 live streams; ONNX Runtime", results["many_streams"]["ms_per_s"], window_ms / 0.24)
     compare("SCRATCH, one live stream; ONNX Runtime", results["one_stream"]["ms_per_s"], window_ms / 0.24)
     compare("SCRATCH, a file; ONNX Runtime", results["file"]["ms_per_s"], window_ms / 8)
+    manifest = model / "model.toml"
+    manifest.write_text(manifest.read_text().replace("[[members]]", "[[members]]\nintegers = true"))
+    compare("SCRATCH in integers, a file; ONNX Runtime", engine_bench(model, "file")["file"]["ms_per_s"], window_ms / 8)
     torch.set_num_threads(1)
     matrix = torch.randn(1024, 1024)
     sgemm = 2 * 1024**3 / median_cpu(lambda: matrix @ matrix, 9) / 1e9
     print(f"32 live streams reach {results['many_streams']['flop'] / 1e9:.0f} GFLOP/s; PyTorch's SGEMM {sgemm:.0f}")
-
-
-def yamnet(folder: Path) -> None:
-    output_of("sedlab", "pull", "audioset")
-    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "gst-sed"
-    places = [*map(Path, os.environ["SED_MODEL_PATH"].split(":")), cache]
-    net = Interpreter(str(next(file for place in places for file in place.glob("*yamnet.tflite"))), num_threads=1)
-    net.allocate_tensors()
-    net.set_tensor(net.get_input_details()[0]["index"], seeded.audio(15600).astype(np.float32))
-    window_ms = 1000 * median_cpu(net.invoke, 300)
-
-    for i in range(32):
-        write_wav(folder / f"audio/{i}.wav", 300, i)
-    for model, peer_hop in (("default", 0.24), ("small", 0.975)):
-        usage = run("gst-sed", "--model", model, "--live", "--threads", 1, "--jobs", 32, folder / "audio")
-        compare(f"{model}, 32 streams, whole process; YAMNet each {peer_hop} s", usage.cpu / 9.6, window_ms / peer_hop)

@@ -31,6 +31,10 @@ def run(*command: object) -> Usage:
     return Usage(time.monotonic() - start, user + system, kilobytes / 1000)
 
 
+def compare(work: str, ours: float, peer: float) -> None:
+    print(f"{work:<58} {ours:8.2f} ms/s, peer {peer:8.2f} ms/s: {peer / ours:5.2f}x", flush=True)
+
+
 def output_of(*command: object) -> str:
     return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True).stdout
 
