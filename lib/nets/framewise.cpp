@@ -85,7 +85,7 @@ void Builder::affine(const at::Tensor& factor, const at::Tensor& offset) {
       [factors = for_frame(factor), offsets = for_frame(offset)](const at::Tensor& x, Pass& /*pass*/) {
         at::Tensor y = at::empty(x.sizes(), at::kFloat);
         kernels::convolve_depthwise(x.contiguous().const_data_ptr<float>(),
-                                    {.frames = x.size(0) * x.size(1), .channels = factors.numel()},
+                                    {.frames = x.numel() / factors.numel(), .channels = factors.numel()},
                                     factors.const_data_ptr<float>(), offsets.const_data_ptr<float>(),
                                     Activation::none, y.mutable_data_ptr<float>());
         return y;
