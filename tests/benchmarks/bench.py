@@ -1,6 +1,7 @@
 """Measures gst-sed beside its peers, in one run, and prints the ratios. usage: bench.py [PART...]
 
-The parts are hop, onnx, yamnet, realtime, scaling, capacity, training and scoring; the default is all. Use an idle machine.
+The parts are hop, onnx, yamnet, realtime, scaling, capacity, training and scoring; the default is all.
+Use an idle machine.
 """
 
 import sys
