@@ -37,7 +37,7 @@ tflite_header = custom_target(
 kernels = static_library('kernels',
   files(
     'kernels/convolve.cpp', 'kernels/fourier_plan.cpp', 'kernels/log_mel.cpp', 'kernels/packed_matrix.cpp',
-    'kernels/run_gru.cpp',
+    'kernels/run_gru.cpp', 'kernels/winograd.cpp',
   ),
   cpp_args: [
     '-DHWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)',

@@ -4,48 +4,17 @@
 #define HWY_TARGET_INCLUDE "kernels/convolve.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/multiply-inl.h"
+#include "kernels/cells-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sed::kernels::HWY_NAMESPACE {
 
-// A block's inputs stay in the cache while every panel of weights passes over them.
-constexpr Index kBlockRows = 16 * kTileRows;
-
-/// Calls `visit` with the first input value under the kernel, for each output frame in order.
-template <typename Visit>
-HWY_INLINE void for_each_row(const float* input, const Geometry& g, Visit visit) {
-  const Index frames = g.out_frames();
-  for (Index item = 0; item < g.batch; ++item) {
-    for (Index frame = 0; frame < frames; ++frame)
-      visit(input + (item * g.frames + frame * g.stride_frames) * g.bands * g.channels);
-  }
-}
-
-/// The same for each output cell.
-template <typename Visit>
-HWY_INLINE void for_each_cell(const float* input, const Geometry& g, Visit visit) {
-  const Index bands = g.out_bands();
-  for_each_row(input, g, [&](const float* row) HWY_ATTR {
-    for (Index band = 0; band < bands; ++band) visit(row + band * g.stride_bands * g.channels);
-  });
-}
-
 void convolve_simd(const float* input, const Geometry& g, const PackedMatrix& weights, Activation activation,
                    float* output) {
-  std::array<const float*, kBlockRows> starts{};
-  Rows rows{starts.data(), 0, g.kernel_frames, g.kernel_bands * g.channels,
-            g.dilation * g.bands * g.channels};
-  const auto finish_block = [&]() HWY_ATTR {
+  for_each_block(input, g, [&](const Rows& rows) HWY_ATTR {
     multiply(rows, weights, activation, output);
     output += rows.count * weights.columns();
-    rows.count = 0;
-  };
-  for_each_cell(input, g, [&](const float* cell) HWY_ATTR {
-    starts[rows.count++] = cell;
-    if (rows.count == std::ssize(starts)) finish_block();
   });
-  finish_block();
 }
 
 /// kVectors vectors of one cell's channels; several, so that their sums do not wait for each other.

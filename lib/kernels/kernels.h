@@ -83,6 +83,21 @@ struct Geometry {
 void convolve(const float* input, const Geometry& geometry, const PackedMatrix& weights,
               Activation activation, float* output);
 
+/// The weights of a kernel of three bands and a stride of one band, recast so that kBands bands of output
+/// take kPoints products: half the work.
+struct WinogradKernel {
+  static constexpr Index kBands = 4, kPoints = 6;
+
+  static bool pays_off(Index channels, Index columns, Index out_bands);
+  /// `weights` is [column][kernel frame][3][channel].
+  WinogradKernel(const float* weights, const float* bias, Index columns, Index kernel_frames, Index channels);
+
+  std::vector<PackedMatrix> points;
+};
+
+void convolve(const float* input, const Geometry& geometry, const WinogradKernel& weights,
+              Activation activation, float* output);
+
 /// `weights` is [kernel frame][kernel band][channel].
 void convolve_depthwise(const float* input, const Geometry& geometry, const float* weights, const float* bias,
                         Activation activation, float* output);

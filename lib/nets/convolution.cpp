@@ -34,7 +34,7 @@ struct BatchNorm {
 
 class ConvolutionLayer final : public SlidingLayer {
  public:
-  ConvolutionLayer(Weights& weights, const std::string& name, const Convolution& spec, int inputs,
+  ConvolutionLayer(Weights& weights, const std::string& name, const Convolution& spec, int bands, int inputs,
                    Arithmetic arithmetic)
       : SlidingLayer(spec.slide, spec.channels > 0 ? spec.channels : inputs, weights.use_kernels()),
         activation_(spec.activation),
@@ -49,7 +49,7 @@ class ConvolutionLayer final : public SlidingLayer {
     if (!spec.norm.empty()) norm_.emplace(weights, spec.norm, outputs, spec.norm_epsilon);
     if (frozen_) fold_norm();
     if (weights.use_kernels()) {
-      pack(arithmetic);
+      pack(out_bands(spec.slide, bands), arithmetic);
     } else if (frozen_) {
       weight_ = weight_.to(weights.precision(), false, false, at::MemoryFormat::ChannelsLast);
       bias_ = bias_.to(weights.precision());
@@ -65,14 +65,21 @@ class ConvolutionLayer final : public SlidingLayer {
     norm_.reset();
   }
 
-  void pack(Arithmetic arithmetic) {
+  void pack(int bands, Arithmetic arithmetic) {
     if (depthwise_) {
       weight_ = weight_.permute({2, 3, 1, 0}).contiguous();
       return;
     }
     const at::Tensor rows = channels_last(weight_).contiguous();
-    packed_.emplace(rows.const_data_ptr<float>(), bias_.const_data_ptr<float>(), rows.size(0), depth_,
-                    arithmetic);
+    const auto* values = rows.const_data_ptr<float>();
+    const auto* bias = bias_.const_data_ptr<float>();
+    // Winograd's method would multiply the rounding errors of integers.
+    if (arithmetic == Arithmetic::floats && slide().kernel.bands == 3 && slide().stride.bands == 1 &&
+        kernels::WinogradKernel::pays_off(rows.size(3), rows.size(0), bands)) {
+      winograd_.emplace(values, bias, rows.size(0), rows.size(1), rows.size(3));
+    } else {
+      packed_.emplace(values, bias, rows.size(0), depth_, arithmetic);
+    }
     weight_.reset();
   }
 
@@ -96,6 +103,8 @@ class ConvolutionLayer final : public SlidingLayer {
                          float* output) const override {
     if (packed_) {
       kernels::convolve(padded, geometry, *packed_, activation_, output);
+    } else if (winograd_) {
+      kernels::convolve(padded, geometry, *winograd_, activation_, output);
     } else {
       kernels::convolve_depthwise(padded, geometry, weight_.const_data_ptr<float>(),
                                   bias_.const_data_ptr<float>(), activation_, output);
@@ -111,12 +120,13 @@ class ConvolutionLayer final : public SlidingLayer {
   at::Tensor weight_, bias_;
   std::optional<BatchNorm> norm_;
   std::optional<kernels::PackedMatrix> packed_;
+  std::optional<kernels::WinogradKernel> winograd_;
 };
 
 }  // namespace
 
 void Builder::convolution(const std::string& name, const Convolution& spec) {
-  add(std::make_unique<ConvolutionLayer>(*weights_, name, spec, channels_, arithmetic_));
+  add(std::make_unique<ConvolutionLayer>(*weights_, name, spec, bands_, channels_, arithmetic_));
   apply(spec.slide);
   if (spec.channels > 0) channels_ = spec.channels;
 }
