@@ -29,7 +29,7 @@ def eager_step_seconds(name: str) -> float:
         optimiser.step()
         optimiser.zero_grad()
 
-    return median_cpu(step, 3)
+    return median_cpu(step, 7)
 
 
 def training(folder: Path) -> None:
@@ -45,9 +45,9 @@ def training(folder: Path) -> None:
         )
         train = ["taskset", "-c", min(os.sched_getaffinity(0)), "sedlab", "train", recipe, "--data", folder / "data"]
         few, more = (
-            run(*train, "--output", folder / f"{name}{n}", "--set", f"training.epoch_steps={n}") for n in (2, 8)
+            run(*train, "--output", folder / f"{name}{n}", "--set", f"training.epoch_steps={n}") for n in (2, 22)
         )
-        ours, peer = (more.cpu - few.cpu) / 6 / CLIPS, eager_step_seconds(name) / CLIPS
+        ours, peer = (more.cpu - few.cpu) / 20 / CLIPS, eager_step_seconds(name) / CLIPS
         print(
             f"{name:<12} {1000 * ours:6.1f} ms a clip, PyTorch eager {1000 * peer:6.1f} ms: {peer / ours:.2f}x",
             flush=True,
