@@ -79,7 +79,7 @@ void convolve_depthwise_simd(const float* input, const Geometry& g, const float*
     for (; c < g.channels; ++c) {
       sum_taps<1>(hn::CappedTag<float, 1>(), cell + c, g, weights + c, bias + c, output + c);
     }
-    if (activation != Activation::none) activate_simd(output, g.channels, activation, output);
+    activate_simd(output, g.channels, activation, output);
     output += g.channels;
   });
 }

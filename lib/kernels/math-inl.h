@@ -84,6 +84,7 @@ struct Bounds {
 };
 
 inline void activate_simd(const float* from, Index count, Activation activation, float* to) {
+  if (activation == Activation::none && from == to) return;
   switch (activation) {
     case Activation::leaky_relu:
       return transform(from, count, to, [](Vector x) HWY_ATTR { return hn::Max(x, x * splat(0.1F)); });
