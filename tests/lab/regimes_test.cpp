@@ -130,16 +130,17 @@ TEST_F(Training, StopsEarlyAndKeepsTheBestEpoch) {
   ASSERT_LT(last_.epoch, 60);
   const auto after = [&](std::int64_t epochs) {
     const std::string name = std::to_string(epochs);
-    train(recipe(members, {"training.epochs=" + name, "training.epoch_steps=10", "training.patience=0",
-                           "training.rate=0.01"}),
-          name);
+    EXPECT_TRUE(train(recipe(members, {"training.epochs=" + name, "training.epoch_steps=10",
+                                       "training.patience=0", "training.rate=0.01"}),
+                      name));
     return weights(name, "run");
   };
   const std::int64_t last = last_.epoch;
+  const std::string first = after(1);
   EXPECT_TRUE(weights("early", "run") == after(last - 2));
   EXPECT_FALSE(weights("early", "run") == after(last));
-  EXPECT_TRUE(weights(std::to_string(last), "epoch-1") == after(1));
-  EXPECT_TRUE(weights("early", "epoch-1") == after(1));
+  EXPECT_TRUE(weights(std::to_string(last), "epoch-1") == first);
+  EXPECT_TRUE(weights("early", "epoch-1") == first);
 }
 
 TEST_F(Training, DoesNotTakeAnotherNetworksWeightsForItsOwn) {
