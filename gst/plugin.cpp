@@ -1,5 +1,5 @@
 #include "config.h"
-#include "elements.h"
+#include "elements/elements.h"
 
 #define PACKAGE "gst-sed"
 

@@ -6,11 +6,10 @@ if get_option('bundle_libtorch')
   meson.add_install_script('../scripts/bundle-libtorch.sh', torch_root, get_option('libdir') / 'gst-sed')
 endif
 torch_dep = declare_dependency(
-  # After the system's headers, since LibTorch brings its own copy of fmt.
+  # After the system's headers, since LibTorch brings its own copies of other libraries'.
   compile_args: torch_root == '' ? [] : ['-idirafter' + torch_root / 'include'],
   dependencies: [cpp.find_library('torch_cpu', dirs: torch_dirs), cpp.find_library('c10', dirs: torch_dirs)],
 )
-fmt_dep = dependency('fmt')
 json_dep = dependency('nlohmann_json')
 hwy_dep = dependency('libhwy')
 threads_dep = dependency('threads')
@@ -33,22 +32,12 @@ tflite_header = custom_target(
   command: [find_program('flatc'), '--cpp', '--no-warnings', '-o', '@OUTDIR@', '@INPUT@'],
 )
 
-# Vectors of a size unknown at compile time cannot form the arrays that hold a tile's sums.
-kernels = static_library('kernels',
-  files(
-    'kernels/convolve.cpp', 'kernels/fourier_plan.cpp', 'kernels/log_mel.cpp', 'kernels/packed_matrix.cpp',
-    'kernels/run_gru.cpp', 'kernels/winograd.cpp',
-  ),
-  cpp_args: [
-    '-DHWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)',
-    '-DHWY_WANT_AVX3_DL',
-    '-fno-math-errno',
-  ],
-  dependencies: hwy_dep,
-)
-
 # At -O2, GCC leaves the front end's loops scalar.
 vectorise = cpp.get_supported_arguments('-fno-math-errno', '-fvect-cost-model=dynamic')
+
+subdir('common')
+subdir('kernels')
+subdir('nets')
 
 # The sources that include LibTorch share a precompiled header.
 tensor_code = static_library('tensor_code',
@@ -60,30 +49,21 @@ tensor_code = static_library('tensor_code',
     'engine/graphs.cpp',
     'engine/loaded_model.cpp',
     'engine/trunk_cache.cpp',
-    'nets/branches.cpp',
-    'nets/classifier.cpp',
-    'nets/convolution.cpp',
-    'nets/framewise.cpp',
-    'nets/gru.cpp',
-    'nets/network.cpp',
-    'nets/patches.cpp',
-    'nets/pooling.cpp',
-    'nets/sliding_layer.cpp',
-    'nets/transformer.cpp',
-    'nets/weights.cpp',
   ),
+  layer_sources,
   cpp_pch: 'pch/tensor_pch.h',
   cpp_args: vectorise,
   include_directories: public_include,
-  dependencies: [torch_dep, fmt_dep, hwy_dep],
+  dependencies: [torch_dep, hwy_dep],
 )
 
 # The part of libsedcore that scoring needs. It needs no LibTorch.
 base = static_library('base',
-  files('common/files.cpp', 'common/names.cpp', 'common/svg.cpp', 'events/median_filter.cpp'),
+  common_sources,
+  files('events/median_filter.cpp'),
   cpp_args: vectorise,
   include_directories: public_include,
-  dependencies: [fmt_dep, dependency('nettle')],
+  dependencies: common_deps,
 )
 
 sedcore = library('sedcore',
@@ -102,24 +82,17 @@ sedcore = library('sedcore',
     'model/manifest.cpp',
     'model/safetensors.cpp',
     'model/tflite.cpp',
-    'nets/architectures/architectures.cpp',
-    'nets/architectures/cdur.cpp',
-    'nets/architectures/crnn.cpp',
-    'nets/architectures/mobile.cpp',
-    'nets/architectures/rcrnn.cpp',
-    'nets/architectures/stream_crnn.cpp',
-    'nets/architectures/vit.cpp',
-    'nets/architectures/whisper.cpp',
-    'nets/architectures/yamnet.cpp',
   ),
+  architecture_sources,
   tflite_header,
   cpp_args: vectorise,
   include_directories: public_include,
   link_whole: [base, kernels, tensor_code],
   dependencies: [
-    torch_dep, fmt_dep, json_dep, hwy_dep, threads_dep,
+    torch_dep, json_dep, hwy_dep, threads_dep,
     dependency('dl'), dependency('flatbuffers').partial_dependency(compile_args: true), dependency('minizip'),
-    dependency('tomlplusplus'),
+    # Header-only, since its library would hand streams to another C++ runtime.
+    dependency('tomlplusplus').partial_dependency(includes: true),
   ],
   version: meson.project_version(),
   install: true,
@@ -127,7 +100,7 @@ sedcore = library('sedcore',
 )
 sedcore_dep = declare_dependency(link_with: sedcore, include_directories: public_include)
 # For the project's own tools and tests, which also see the library's inner headers.
-sedcore_inner_dep = declare_dependency(include_directories: private_include, dependencies: [sedcore_dep, fmt_dep])
+sedcore_inner_dep = declare_dependency(include_directories: private_include, dependencies: [sedcore_dep])
 
 install_subdir('include/sed', install_dir: get_option('includedir'))
 import('pkgconfig').generate(name: 'sedcore', description: 'Streaming sound event detection',

@@ -43,7 +43,7 @@ def tidy(build: Path, only: set[Path]) -> bool:
 def main() -> int:
     build, *files = sys.argv[1:]
     results = {
-        "clang-format": passes("clang-format", "--dry-run", "--Werror", *sources(".c", ".cpp", ".h")),
+        "clang-format": passes("clang-format-22", "--dry-run", "--Werror", *sources(".c", ".cpp", ".h")),
         "ruff": passes("ruff", "check", *FOLDERS) & passes("ruff", "format", "--diff", *FOLDERS),
         "mypy": passes("mypy", "examples", "scripts"),
         "clang-tidy": tidy(Path(build), {Path(file).resolve() for file in files}),

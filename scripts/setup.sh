@@ -1,22 +1,22 @@
 # shellcheck shell=bash
-# What ./dev needs before it can run anything. Expects $root and $build.
+# What ./dev needs before it can run anything. Expects $root, and $build by the time of prepare.
 
-# Another version builds too: SED_TORCH_VERSION=2.16.0 ./dev run, in a checkout without a build folder.
-torch_version=${SED_TORCH_VERSION:-2.11.0}
+# shellcheck source=scripts/libtorch.sh
+source "$root/scripts/libtorch.sh"
 
 product_packages=(
-  g++ meson ninja-build ccache pkg-config python3-pip flatbuffers-compiler
-  libcli11-dev libcurl4-openssl-dev libflatbuffers-dev libfmt-dev libhwy-dev libminizip-dev libpng-dev
+  ninja-build ccache pkg-config python3-pip python3-venv flatbuffers-compiler
+  libcli11-dev libcurl4-openssl-dev libflatbuffers-dev libhwy-dev libminizip-dev libpng-dev
   libsndfile1-dev libsoxr-dev libtomlplusplus-dev nettle-dev nlohmann-json3-dev
   libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev gstreamer1.0-tools gstreamer1.0-alsa gstreamer1.0-libav
   gstreamer1.0-plugins-base gstreamer1.0-plugins-good dpkg-dev alsa-utils sound-theme-freedesktop ca-certificates
 )
 test_packages=(
   time libgtest-dev libgmock-dev libbenchmark-dev libgstrtspserver-1.0-dev pulseaudio pulseaudio-utils
-  locales python3-venv python3-gi gir1.2-gstreamer-1.0 gir1.2-gst-plugins-base-1.0 gstreamer1.0-x
+  locales python3-gi gir1.2-gstreamer-1.0 gir1.2-gst-plugins-base-1.0 gstreamer1.0-x
   mosquitto mosquitto-clients python3-paho-mqtt
 )
-lint_packages=(clang-format clang-tidy-22)
+lint_packages=(clang-format-22 clang-tidy-22)
 
 say() { echo "dev: $*" >&2; }
 die() {
@@ -41,30 +41,22 @@ install_packages() {
     die "these packages are missing, and could not be installed: ${missing[*]}"
 }
 
-has_nvidia_driver() { [ -e /proc/driver/nvidia/version ] || [ -e /dev/nvidiactl ]; }
-
-torch_folder() { echo "$root/.deps/torch-$torch_version$(has_nvidia_driver && echo -cuda)"; }
-
-# Without a GPU, LibTorch needs only two small CUDA libraries, to be loadable at all. crt holds headers.
-install_torch() {
-  local folder wanted=("torch==$torch_version" 'nvidia-cuda-crt==13.0.*')
-  folder=$(torch_folder)
-  [ ! -d "$folder" ] || return 0
-  say "downloading LibTorch $torch_version"
-  has_nvidia_driver || wanted+=(--no-deps 'nvidia-cuda-cupti==13.0.*' 'nvidia-cuda-runtime==13.0.*')
-  rm -rf "$folder.part"
-  PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --no-compile --target "$folder.part" "${wanted[@]}" ||
-    die "pip could not download torch==$torch_version."
-  mv "$folder.part" "$folder"
+check_compilers() {
+  local compiler version
+  for compiler in "${CC:-cc}" "${CXX:-c++}"; do
+    version=$($compiler -dumpfullversion 2>/dev/null) || version="missing, or not GCC"
+    at_least "$version" 16 || die "gst-sed needs GCC 16 or newer, but $compiler is $version; name another in CC and CXX."
+  done
 }
 
 configure() {
   local group=$1 extras=disabled
   shift
   [ "$group" = product ] || extras=enabled
-  if [ ! -e "$build/build.ninja" ]; then
+  if ! grep -qsF "$torch_folder/" "$build/build.ninja"; then
     say "configuring"
-    quietly meson setup "$build" "$root" "-Dlibtorch=$(torch_folder)/torch" --libdir=lib -Dbundle_libtorch=true \
+    rm -rf "$build"
+    quietly meson setup "$build" "$root" "-Dlibtorch=$torch_folder/torch" --libdir=lib -Dbundle_libtorch=true \
       -Dpkgconfig.relocatable=true -Dgstreamer=enabled -Dtraining=enabled "-Dtests=$extras" "-Dexamples=$extras" "$@"
   elif [ $extras = enabled ] && [ ! -d "$build/tests" ]; then
     quietly meson setup --reconfigure "$build" "$root" -Dtests=enabled -Dexamples=enabled
@@ -91,18 +83,20 @@ prepare() {
   shift 2
   [ "$group" = product ] || packages+=("${test_packages[@]}")
   [ "$group" != lint ] || packages+=("${lint_packages[@]}")
-  export PATH=$build/tools/gst-sed:$build/tools/sedlab:$build/examples:$build/tests:$PATH
+  export PATH=$build/tools/gst-sed:$build/tools/sedlab:$build/examples:$build/tests:$build/tests/commands:$PATH
   export GST_PLUGIN_PATH=$build/gst${GST_PLUGIN_PATH:+:$GST_PLUGIN_PATH}
   export GST_REGISTRY=${GST_REGISTRY:-$build/registry.bin}
   export PKG_CONFIG_PATH=$build/meson-uninstalled${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
   export LD_LIBRARY_PATH=$build/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
   export SED_MODEL_PATH=${SED_MODEL_PATH:+$SED_MODEL_PATH:}$root/models
   export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+  [ -e "$build/build.ninja" ] || check_compilers
   mkdir -p "$root/.deps"
   {
     flock 9
     install_packages "${packages[@]}"
     install_torch
+    use_python_tools build
     configure "$group" "$@"
     compile "$target"
   } 9>"$root/.deps/lock" </dev/null >&2

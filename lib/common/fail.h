@@ -1,7 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
-
+#include <format>
 #include <utility>
 
 #include "sed/error.h"
@@ -9,8 +8,8 @@
 namespace sed {
 
 template <typename... Args>
-[[noreturn]] void fail(fmt::format_string<Args...> sentence, Args&&... args) {
-  throw Error(fmt::format(sentence, std::forward<Args>(args)...));
+[[noreturn]] void fail(std::format_string<Args...> sentence, Args&&... args) {
+  throw Error(std::format(sentence, std::forward<Args>(args)...));
 }
 
 }  // namespace sed

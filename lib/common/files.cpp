@@ -1,7 +1,6 @@
 #include "common/files.h"
 
 #include <fcntl.h>
-#include <fmt/ranges.h>
 #include <nettle/sha2.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -9,6 +8,7 @@
 
 #include <array>
 #include <cerrno>
+#include <format>
 #include <random>
 #include <system_error>
 
@@ -24,7 +24,7 @@ MappedFile::MappedFile(const std::filesystem::path& path) {
   // O_NONBLOCK: a named pipe in a stranger's folder must not hang us.
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) fail_with_errno("read", path.native());
-  struct stat status {};
+  struct stat status{};
   const bool regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
   size_ = status.st_size;
   if (regular && size_ > 0) address_ = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, descriptor, 0);
@@ -46,7 +46,7 @@ void write_all(int descriptor, std::string_view bytes, std::string_view name) {
 }
 
 AtomicFile::AtomicFile(std::filesystem::path path)
-    : path_(std::move(path)), draft_(fmt::format("{}.{:08x}.part", path_.native(), std::random_device()())) {
+    : path_(std::move(path)), draft_(std::format("{}.{:08x}.part", path_.native(), std::random_device()())) {
   std::error_code reported_by_open;
   std::filesystem::create_directories(path_.parent_path(), reported_by_open);
   descriptor_ = open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -78,7 +78,9 @@ std::string sha256(std::string_view bytes) {
   sha256_update(&context, bytes.size(), reinterpret_cast<const std::uint8_t*>(bytes.data()));
   std::array<std::uint8_t, SHA256_DIGEST_SIZE> digest{};
   sha256_digest(&context, digest.size(), digest.data());
-  return fmt::format("{:02x}", fmt::join(digest, ""));
+  std::string text;
+  for (const std::uint8_t byte : digest) text += std::format("{:02x}", byte);
+  return text;
 }
 
 }  // namespace sed

@@ -1,7 +1,5 @@
 #include "sed/names.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cctype>
 #include <charconv>
@@ -10,6 +8,7 @@
 #include <vector>
 
 #include "common/fail.h"
+#include "common/text.h"
 
 namespace sed {
 namespace {
@@ -51,7 +50,7 @@ std::size_t index_of(std::string_view kind, std::string_view name, std::span<con
     listed.push_back(std::get<2>(ranked[i]));
   if (listed.empty()) fail("Unknown {} \"{}\"; there is none to choose from.", kind, name);
   fail("Unknown {} \"{}\"; {} \"{}\".", kind, name, all ? "choose from" : "the nearest are",
-       fmt::join(listed, "\", \""));
+       joined(listed, "\", \""));
 }
 
 std::vector<std::optional<double>> per_class(std::span<const std::string> items,

@@ -1,8 +1,7 @@
 #include "common/svg.h"
 
-#include <fmt/core.h>
-
 #include <array>
+#include <format>
 
 namespace sed {
 
@@ -19,7 +18,7 @@ std::string escape_markup(std::string_view text) {
 }
 
 Svg::Svg(double width, double height)
-    : content_(fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0:.0f}" height="{1:.0f}" )"
+    : content_(std::format(R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0:.0f}" height="{1:.0f}" )"
                            R"(viewBox="0 0 {0:.0f} {1:.0f}" font-family="sans-serif" font-size="12">)"
                            "\n",
                            width, height)) {
@@ -27,25 +26,25 @@ Svg::Svg(double width, double height)
 }
 
 void Svg::line(const std::vector<Point>& points, std::string_view colour, double width) {
-  content_ += fmt::format(R"(<polyline fill="none" stroke="{}" stroke-width="{}" points=")", colour, width);
-  for (const Point& point : points) content_ += fmt::format("{:.1f},{:.1f} ", point.x, point.y);
+  content_ += std::format(R"(<polyline fill="none" stroke="{}" stroke-width="{}" points=")", colour, width);
+  for (const Point& point : points) content_ += std::format("{:.1f},{:.1f} ", point.x, point.y);
   content_ += "\"/>\n";
 }
 
 void Svg::box(Point corner, Point size, std::string_view colour, double opacity) {
-  content_ += fmt::format(
+  content_ += std::format(
       "<rect x=\"{:.1f}\" y=\"{:.1f}\" width=\"{:.1f}\" height=\"{:.1f}\" fill=\"{}\" opacity=\"{}\"/>\n",
       corner.x, corner.y, size.x, size.y, colour, opacity);
 }
 
 void Svg::text(Point at, std::string_view content, std::string_view anchor) {
-  content_ += fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", at.x, at.y,
+  content_ += std::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", at.x, at.y,
                           anchor, escape_markup(content));
 }
 
 void Svg::png(Point corner, Point size, std::string_view base64) {
   content_ +=
-      fmt::format(R"(<image x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" preserveAspectRatio="none" )"
+      std::format(R"(<image x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" preserveAspectRatio="none" )"
                   "href=\"data:image/png;base64,{}\"/>\n",
                   corner.x, corner.y, size.x, size.y, base64);
 }

@@ -64,7 +64,7 @@ struct Table::View {
 
   std::string place(const toml::node* node) const {
     const auto line = node != nullptr ? node->source().begin.line : 0;
-    return line > 0 ? fmt::format("{}:{}", document->origin, line) : document->origin;
+    return line > 0 ? std::format("{}:{}", document->origin, line) : document->origin;
   }
 
   Table child(toml::table* inner) const {
@@ -125,7 +125,7 @@ int Table::integer(std::string_view key, Range<int> range, std::optional<int> fa
   if (node == nullptr && fallback) return *fallback;
   const auto value = node != nullptr ? node->value_exact<std::int64_t>() : std::nullopt;
   if (!value || *value < range.least || *value > range.most) {
-    reject(key, fmt::format("must be a whole number from {} to {}", range.least, range.most));
+    reject(key, std::format("must be a whole number from {} to {}", range.least, range.most));
   }
   return static_cast<int>(*value);
 }
@@ -135,7 +135,7 @@ double Table::number(std::string_view key, Range<double> range, std::optional<do
   if (node == nullptr && fallback) return *fallback;
   const auto value = node != nullptr ? node->value<double>() : std::nullopt;
   if (value && *value >= range.least && *value <= range.most) return *value;
-  reject(key, fmt::format("must be a number from {} to {}", range.least, range.most));
+  reject(key, std::format("must be a number from {} to {}", range.least, range.most));
 }
 
 std::string Table::text(std::string_view key, const std::optional<std::string>& fallback) const {
@@ -159,10 +159,10 @@ std::vector<int> Table::integers(std::string_view key, Range<int> range,
   const toml::node* node = view_->find(key);
   if (node == nullptr) return fallback;
   const auto complaint =
-      fmt::format("must be a list of whole numbers from {} to {}", range.least, range.most);
+      std::format("must be a list of whole numbers from {} to {}", range.least, range.most);
   if (!node->is_array()) reject(key, complaint);
   if (node->as_array()->size() > kMostNumbers)
-    reject(key, fmt::format("may list {} numbers at most", kMostNumbers));
+    reject(key, std::format("may list {} numbers at most", kMostNumbers));
   std::vector<int> values;
   for (const toml::node& item : *node->as_array()) {
     const auto value = item.value_exact<std::int64_t>();
@@ -176,7 +176,7 @@ std::vector<std::string> Table::texts(std::string_view key) const {
   std::vector<std::string> values;
   const auto add = [&](const toml::node& item) {
     if (!item.is_value()) reject(key, "must be a value or a list of values");
-    if (values.size() == kLongestList) reject(key, fmt::format("may list {} values at most", kLongestList));
+    if (values.size() == kLongestList) reject(key, std::format("may list {} values at most", kLongestList));
     values.push_back(item.is_string() ? item.as_string()->get() : format_node(item));
   };
   const toml::node* node = view_->find(key);
@@ -196,7 +196,7 @@ Table Table::table(std::string_view key) const {
 
 std::vector<Table> Table::tables(std::string_view key) const {
   toml::node* node = view_->find(key);
-  if (node != nullptr && !node->is_array_of_tables()) reject(key, fmt::format("must be written [[{}]]", key));
+  if (node != nullptr && !node->is_array_of_tables()) reject(key, std::format("must be written [[{}]]", key));
   return node != nullptr ? view_->children(*node) : std::vector<Table>();
 }
 

@@ -62,7 +62,7 @@ class MemberRun {
   void deliver() const {
     for (const Result& result : results_) {
       const std::int64_t count = result.scores.numel() / result.scores.size(0);
-      for (const auto* from = result.scores.const_data_ptr<float>(); Hop * hop : result.hops) {
+      for (const auto* from = result.scores.const_data_ptr<float>(); Hop* hop : result.hops) {
         hop->scores[member_].begin = window_begin(*hop) + result.skipped;
         hop->scores[member_].values.assign(from, from + count);
         from += count;

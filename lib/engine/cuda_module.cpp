@@ -5,7 +5,9 @@
 #include <ATen/ops/ones.h>
 #include <c10/core/InferenceMode.h>
 #include <c10/core/StreamGuard.h>
+#include <c10/cuda/CUDAFunctions.h>
 
+#include <format>
 #include <mutex>
 #include <string>
 
@@ -41,6 +43,10 @@ struct Capture {
 const char* sed_cuda_open(int index, sed::Recorder* recorder) {
   thread_local std::string problem;
   try {
+    // LibTorch looks for CUDA once, at its first convolution, and keeps the answer.
+    if (!at::hasCUDA() && c10::cuda::device_count() > 0) {
+      return "this process has already run a model on the CPU. Open the GPU first.";
+    }
     const auto count = static_cast<int>(at::getNumGPUs());
     if (index < count) {
       const at::Device device(at::kCUDA, static_cast<at::DeviceIndex>(index));
@@ -48,7 +54,7 @@ const char* sed_cuda_open(int index, sed::Recorder* recorder) {
       recorder->record = Capture{c10::cuda::getStreamFromPool(false, device.index())};
       return nullptr;
     }
-    problem = "there is no GPU " + std::to_string(index) + " among the " + std::to_string(count) + " found.";
+    problem = std::format("there is no GPU {} among the {} found.", index, count);
   } catch (const c10::Error& error) {
     problem = error.what_without_backtrace();
   }

@@ -7,12 +7,15 @@
 #include "common/fail.h"
 #include "engine/cuda_module.h"
 #include "model/locate.h"
+#include "sed/device.h"
 
 namespace sed {
 namespace {
 
+bool has_driver() { return dlopen("libcuda.so.1", RTLD_LAZY) != nullptr; }
+
 Device open_gpu(c10::DeviceIndex index) {
-  if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) fail("CUDA is not available: there is no NVIDIA driver.");
+  if (!has_driver()) fail("CUDA is not available: there is no NVIDIA driver.");
   void* module = dlopen((library_folder() / "libsedcuda.so").c_str(), RTLD_NOW | RTLD_GLOBAL);
   if (module == nullptr) fail("CUDA is not available: {}.", dlerror());  // NOLINT(concurrency-mt-unsafe)
   const auto open = reinterpret_cast<decltype(&sed_cuda_open)>(dlsym(module, "sed_cuda_open"));
@@ -21,10 +24,9 @@ Device open_gpu(c10::DeviceIndex index) {
   return gpu;
 }
 
-}  // namespace
-
-Device open_device(const std::string& name) {
-  if (name == "cpu") return {};
+/// Sets `warning` if "auto" passes over a GPU.
+Device open_device(const std::string& name, std::string& warning) {
+  if (name == "cpu" || (name == "auto" && !has_driver())) return {};
   c10::DeviceIndex index = 0;
   const char* end = name.data() + name.size();
   const bool numbered = name.starts_with("cuda:") && name.size() > 5 && name.size() < 8 &&
@@ -34,10 +36,24 @@ Device open_device(const std::string& name) {
   }
   try {
     return open_gpu(index);
-  } catch (const Error&) {
-    if (name == "auto") return {};
-    throw;
+  } catch (const Error& error) {
+    if (name != "auto") throw;
+    warning = std::format("Running on the CPU. {}", error.what());
+    return {};
   }
+}
+
+}  // namespace
+
+Device open_device(const std::string& name) {
+  std::string warning;
+  return open_device(name, warning);
+}
+
+DeviceChoice choose_device(const std::string& name) {
+  DeviceChoice choice;
+  choice.name = open_device(name, choice.warning).placement.device.str();
+  return choice;
 }
 
 }  // namespace sed

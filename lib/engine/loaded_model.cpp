@@ -14,12 +14,12 @@ namespace {
 constexpr Samples kClipLevelFrame = 1600;  // for a model without a finer member
 
 nets::Weights load_weights(const std::filesystem::path& path, nets::Placement placement) {
-  return {nets::load_tensors(path), fmt::format("\"{}\"", path.native()), placement};
+  return {nets::load_tensors(path), std::format("\"{}\"", path.native()), placement};
 }
 
 }  // namespace
 
-std::unique_ptr<nets::Weights> load_backbone(const Manifest& manifest, const Member& member,
+std::unique_ptr<nets::Weights> load_backbone(const Manifest& manifest, const MemberSpec& member,
                                              nets::Placement placement) {
   if (member.backbone.empty()) return nullptr;
   return std::make_unique<nets::Weights>(load_weights(locate(manifest.backbone(member.backbone)), placement));
@@ -31,7 +31,7 @@ LoadedModel::LoadedModel(const std::filesystem::path& folder, nets::Placement pl
   const c10::InferenceMode inference;
   const Manifest manifest = Manifest::load(folder);
   info = {.folder = folder, .classes = manifest.classes, .hop = manifest.hop};
-  for (const Member& member : manifest.members) {
+  for (const MemberSpec& member : manifest.members) {
     if (member.weight == 0 && solo.empty()) continue;
     nets::Weights weights = load_weights(file_inside(folder, member.weights_file()), placement);
     const auto backbone = load_backbone(manifest, member, placement);

@@ -19,7 +19,7 @@ struct LoadedModel {
 };
 
 /// The frozen weights of a member's backbone, if it names one.
-std::unique_ptr<nets::Weights> load_backbone(const Manifest& manifest, const Member& member,
+std::unique_ptr<nets::Weights> load_backbone(const Manifest& manifest, const MemberSpec& member,
                                              nets::Placement placement);
 
 }  // namespace sed

@@ -111,7 +111,7 @@ std::int64_t TrunkCache::advance(const nets::Sequence& trunk, Graphs& graphs,
   for (const at::Tensor& piece : pieces) size += piece.numel() / piece.size(0);
   Copies rows;
   Copies windows;  // apart, since one launch takes one type
-  for (std::int64_t i = 0; TrunkCache * cache : caches) {
+  for (std::int64_t i = 0; TrunkCache* cache : caches) {
     cache->pending_ = input.new_empty({1, size});
     for (std::int64_t offset = 0; const at::Tensor& piece : pieces) {
       rows.add(piece, i, cache->pending_, offset);

@@ -52,7 +52,7 @@ EventWriter::~EventWriter() {
 void EventWriter::start(bool append) {
   if (std::exchange(started_, true)) return;
   sorts_ = format_ == Format::vtt && !append;
-  struct stat status {};
+  struct stat status{};
   const bool has_content = fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
   if (has_content && (append || is_standard_output_)) return;
   if (has_content && ftruncate(descriptor_, 0) != 0) fail_with_errno("write to", name_);

@@ -1,8 +1,8 @@
 #include "events/formats.h"
 
-#include <fmt/chrono.h>
-
 #include <nlohmann/json.hpp>
+
+#include <format>
 
 #include "common/svg.h"
 
@@ -14,13 +14,12 @@ using Json = nlohmann::ordered_json;
 double rounded(double value) { return std::round(value * 1000) / 1000; }
 
 std::string iso_8601(UtcTime time) {
-  const auto milliseconds = std::chrono::floor<std::chrono::milliseconds>(time).time_since_epoch().count();
-  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(milliseconds / 1000), milliseconds % 1000);
+  return std::format("{:%FT%T}Z", std::chrono::floor<std::chrono::milliseconds>(time));
 }
 
 std::string cue_time(double seconds) {
   const auto ms = std::llround(seconds * 1000);
-  return fmt::format("{:02}:{:02}:{:02}.{:03}", ms / 3'600'000, ms / 60'000 % 60, ms / 1000 % 60, ms % 1000);
+  return std::format("{:02}:{:02}:{:02}.{:03}", ms / 3'600'000, ms / 60'000 % 60, ms / 1000 % 60, ms % 1000);
 }
 
 std::string json_line(const Json& json) {
@@ -40,11 +39,11 @@ std::string as_json(const EventRecord& e) {
 }
 
 std::string as_text(const EventRecord& e) {
-  const std::string when = e.time ? iso_8601(*e.time) : fmt::format("{:8.2f} s", e.offset.value_or(e.onset));
-  const std::string start = fmt::format("{}  {}  {:<6}  {}", printable(e.stream), when,
+  const std::string when = e.time ? iso_8601(*e.time) : std::format("{:8.2f} s", e.offset.value_or(e.onset));
+  const std::string start = std::format("{}  {}  {:<6}  {}", printable(e.stream), when,
                                         e.offset ? "offset" : "onset", printable(e.label));
-  if (!e.offset) return fmt::format("{} ({:.2f})\n", start, e.score);
-  return fmt::format("{} ({:.2f}), after {:.2f} s{}\n", start, e.score, *e.offset - e.onset,
+  if (!e.offset) return std::format("{} ({:.2f})\n", start, e.score);
+  return std::format("{} ({:.2f}), after {:.2f} s{}\n", start, e.score, *e.offset - e.onset,
                      e.reason == "ended" ? "" : ", " + e.reason);
 }
 
@@ -52,8 +51,7 @@ std::string as_text(const EventRecord& e) {
 
 std::string printable(std::string_view text) {
   std::string plain(text);
-  std::ranges::replace_if(
-      plain, [](unsigned char letter) { return letter < ' ' || letter == 0x7F; }, ' ');
+  std::ranges::replace_if(plain, [](unsigned char letter) { return letter < ' ' || letter == 0x7F; }, ' ');
   return plain;
 }
 
@@ -61,7 +59,7 @@ std::string table_field(std::string_view text) {
   std::string field = text.find_first_of("=+-@") == 0 ? "'" + std::string(text) : std::string(text);
   if (field.find_first_of("\t\r\n\"") == std::string::npos) return field;
   for (std::size_t at = 0; (at = field.find('"', at)) != std::string::npos; at += 2) field.insert(at, 1, '"');
-  return fmt::format("\"{}\"", field);
+  return std::format("\"{}\"", field);
 }
 
 std::string header_of(Format format) {
@@ -74,19 +72,19 @@ std::string format_record(const EventRecord& event, Format format) {
   if (format == Format::jsonl) return as_json(event);
   if (!event.offset) return "";
   if (format == Format::vtt) {
-    return fmt::format("{} --> {}\n[{}]\n\n", cue_time(event.onset), cue_time(*event.offset),
+    return std::format("{} --> {}\n[{}]\n\n", cue_time(event.onset), cue_time(*event.offset),
                        escape_markup(event.label));
   }
-  const std::string times = fmt::format("{:.3f}\t{:.3f}", event.onset, *event.offset);
-  if (format == Format::audacity) return fmt::format("{}\t{}\n", times, printable(event.label));
-  return fmt::format("{}\t{}\t{}\n", table_field(event.stream), times, table_field(event.label));
+  const std::string times = std::format("{:.3f}\t{:.3f}", event.onset, *event.offset);
+  if (format == Format::audacity) return std::format("{}\t{}\n", times, printable(event.label));
+  return std::format("{}\t{}\t{}\n", table_field(event.stream), times, table_field(event.label));
 }
 
 std::string format_record(const StatusRecord& status, Format format) {
   if (format == Format::text) {
-    const std::string level = status.state == "listening" ? fmt::format(", {:.0f} dBFS", status.level) : "";
-    const std::string skipped = status.skipped > 0 ? fmt::format(", {:.1f} s skipped", status.skipped) : "";
-    return fmt::format("{}  {}  status  {}{}{}\n", printable(status.stream), iso_8601(status.time),
+    const std::string level = status.state == "listening" ? std::format(", {:.0f} dBFS", status.level) : "";
+    const std::string skipped = status.skipped > 0 ? std::format(", {:.1f} s skipped", status.skipped) : "";
+    return std::format("{}  {}  status  {}{}{}\n", printable(status.stream), iso_8601(status.time),
                        status.state, level, skipped);
   }
   if (format != Format::jsonl) return "";

@@ -40,7 +40,7 @@ void reject_second_spellings(const Sheet& sheet) {
     const std::string_view label = sheet.text(row, column);
     const std::string_view first = spellings.emplace(folded(label), label).first->second;
     if (first != label)
-      sheet.reject(row, fmt::format("the label \"{}\" is spelt \"{}\" further up", label, first));
+      sheet.reject(row, std::format("the label \"{}\" is spelt \"{}\" further up", label, first));
   }
 }
 

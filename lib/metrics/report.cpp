@@ -1,6 +1,6 @@
 #include "metrics/report.h"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "common/svg.h"
 
@@ -16,11 +16,11 @@ void draw_panel(Svg& svg, double left, const std::string& title, const std::vect
   for (int i = 0; i <= 5; ++i) {
     const double share = i / 5.0;
     svg.line({{left, y(share)}, {left + kPanel, y(share)}}, "#ddd");
-    svg.text({left - 6, y(share) + 4}, fmt::format("{:.1f}", share), "end");
-    svg.text({x(share * kMostFalseRate), y(0) + 16}, fmt::format("{:.0f}", share * kMostFalseRate), "middle");
+    svg.text({left - 6, y(share) + 4}, std::format("{:.1f}", share), "end");
+    svg.text({x(share * kMostFalseRate), y(0) + 16}, std::format("{:.0f}", share * kMostFalseRate), "middle");
   }
   svg.text({left + kPanel / 2, kMargin - 14},
-           fmt::format("{} = {:.3f}: true positive rate", title, psds(curves)), "middle");
+           std::format("{} = {:.3f}: true positive rate", title, psds(curves)), "middle");
   svg.text({left + kPanel / 2, y(0) + 36}, "effective false positives an hour", "middle");
   const auto draw = [&](const Curve& curve, std::string_view colour, double width) {
     std::vector<Svg::Point> points{{x(0), y(0)}};
@@ -48,7 +48,7 @@ void Report::sum_up_curves() {
 
 void Report::add_f1(const Truth& truth, const Detections& detections) {
   for (std::size_t c = 0; c < classes.size(); ++c) {
-    const auto record = [&](std::optional<double> Figures::*figure, const Counts& counts) {
+    const auto record = [&](std::optional<double> Figures::* figure, const Counts& counts) {
       classes[c].*figure = counts.f1();
       overall.*figure = (overall.*figure).value_or(0) + counts.f1() / static_cast<double>(classes.size());
     };

@@ -1,13 +1,13 @@
 #include "metrics/sheet.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <format>
 
 #include "common/fail.h"
 #include "common/files.h"
+#include "common/text.h"
 
 namespace sed::metrics {
 namespace {
@@ -109,7 +109,7 @@ Sheet::Sheet(const std::filesystem::path& path, std::vector<std::string> columns
   while (splitter.next_row(fields)) {
     lines_.push_back(splitter.line());
     if (fields.size() > columns_.size()) {
-      reject(rows() - 1, fmt::format("there are {} fields for {} columns", fields.size(), columns_.size()));
+      reject(rows() - 1, std::format("there are {} fields for {} columns", fields.size(), columns_.size()));
     }
     if (cells_.size() > 16 * content_.size()) reject(rows() - 1, "nearly all fields are missing");
     fields.resize(columns_.size());
@@ -131,7 +131,7 @@ std::optional<std::size_t> Sheet::find_column(std::string_view name) const {
 
 std::size_t Sheet::column(std::string_view name) const {
   if (const auto found = find_column(name)) return *found;
-  fail("{}:1: there is no column \"{}\" among \"{}\".", path_, name, fmt::join(columns_, "\", \""));
+  fail("{}:1: there is no column \"{}\" among \"{}\".", path_, name, joined(columns_, "\", \""));
 }
 
 double Sheet::number(std::size_t row, std::size_t column) const {
@@ -139,7 +139,7 @@ double Sheet::number(std::size_t row, std::size_t column) const {
   double value = 0;
   const auto [end, error] = std::from_chars(cell.begin(), cell.end(), value);
   if (error != std::errc() || end != cell.end() || !std::isfinite(value)) {
-    reject(row, fmt::format("{} is \"{}\", not a number such as 1.25", columns_[column], cell));
+    reject(row, std::format("{} is \"{}\", not a number such as 1.25", columns_[column], cell));
   }
   return value;
 }

@@ -99,7 +99,7 @@ std::optional<fs::path> find_backbone(const Backbone& backbone) {
 
 fs::path locate(const Backbone& backbone) {
   if (const auto path = find_backbone(backbone)) return *path;
-  throw MissingBackbone(fmt::format("There is no intact copy of the backbone {}", backbone.file));
+  throw MissingBackbone(std::format("There is no intact copy of the backbone {}", backbone.file));
 }
 
 }  // namespace sed

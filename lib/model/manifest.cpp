@@ -38,7 +38,7 @@ Classes read_classes(const Table& table, const std::vector<std::string>& labels)
     table.reject("labels", "lists a label twice");
   if (!std::ranges::all_of(labels, is_plain)) {
     table.reject("labels",
-                 fmt::format("must each be 1 to {} bytes without control characters", kLongestName));
+                 std::format("must each be 1 to {} bytes without control characters", kLongestName));
   }
   const Table overrides = table.table("classes");
   for (const std::string& label : overrides.keys()) index_of("label", label, labels);
@@ -54,7 +54,7 @@ Classes read_classes(const Table& table, const std::vector<std::string>& labels)
   return classes;
 }
 
-Member read_member(const Table& table) {
+MemberSpec read_member(const Table& table) {
   const std::string name = read_file_name(table, "name");
   return {.name = name,
           .architecture = table.text("architecture"),
@@ -74,23 +74,23 @@ std::string format_classes(const Classes& classes, const std::string& labels_fro
   const Samples lookahead = commonest(classes.lookaheads);
   const Samples median = commonest(classes.medians);
   const float threshold = commonest(classes.thresholds);
-  std::string text = fmt::format("lookahead = {}\nmedian = {}\nthreshold = {}\n", to_seconds(lookahead),
+  std::string text = std::format("lookahead = {}\nmedian = {}\nthreshold = {}\n", to_seconds(lookahead),
                                  to_seconds(median), threshold);
   if (labels_from.empty()) {
     text += "labels = [\n";
-    for (const std::string& label : classes.labels) text += fmt::format("  {},\n", Table::quote(label));
+    for (const std::string& label : classes.labels) text += std::format("  {},\n", Table::quote(label));
     text += "]\n";
   } else {
-    text += fmt::format("labels_from = {}\n", Table::quote(labels_from));
+    text += std::format("labels_from = {}\n", Table::quote(labels_from));
   }
   for (std::size_t c = 0; c < classes.labels.size(); ++c) {
     std::string own;
     if (classes.lookaheads[c] != lookahead)
-      own += fmt::format("lookahead = {}\n", to_seconds(classes.lookaheads[c]));
-    if (classes.medians[c] != median) own += fmt::format("median = {}\n", to_seconds(classes.medians[c]));
-    if (classes.thresholds[c] != threshold) own += fmt::format("threshold = {}\n", classes.thresholds[c]);
-    if (classes.bridges[c] > 0) own += fmt::format("bridge = {}\n", to_seconds(classes.bridges[c]));
-    if (!own.empty()) text += fmt::format("\n[classes.{}]\n{}", Table::quote(classes.labels[c]), own);
+      own += std::format("lookahead = {}\n", to_seconds(classes.lookaheads[c]));
+    if (classes.medians[c] != median) own += std::format("median = {}\n", to_seconds(classes.medians[c]));
+    if (classes.thresholds[c] != threshold) own += std::format("threshold = {}\n", classes.thresholds[c]);
+    if (classes.bridges[c] > 0) own += std::format("bridge = {}\n", to_seconds(classes.bridges[c]));
+    if (!own.empty()) text += std::format("\n[classes.{}]\n{}", Table::quote(classes.labels[c]), own);
   }
   return text;
 }
@@ -132,15 +132,15 @@ Manifest Manifest::read(const Table& table, const std::vector<std::string>& labe
 
   const std::vector<Table> members = table.tables("members");
   if (members.empty() || members.size() > kMostMembers) {
-    table.reject("members", fmt::format("must list 1 to {} members", kMostMembers));
+    table.reject("members", std::format("must list 1 to {} members", kMostMembers));
   }
   std::set<std::string> names;
   for (const Table& entry : members) {
-    const Member& member = manifest.members.emplace_back(read_member(entry));
+    const MemberSpec& member = manifest.members.emplace_back(read_member(entry));
     if (!names.insert(member.name).second) entry.reject("name", "is that of an earlier member");
     if (!member.backbone.empty()) manifest.backbone(member.backbone);
   }
-  if (std::ranges::none_of(manifest.members, [](const Member& member) { return member.weight > 0; })) {
+  if (std::ranges::none_of(manifest.members, [](const MemberSpec& member) { return member.weight > 0; })) {
     table.reject("members", "must include one whose weight is above 0");
   }
   return manifest;
@@ -150,7 +150,7 @@ Manifest Manifest::load(const std::filesystem::path& folder) {
   const Table table = Table::load(file_inside(folder, kFileName));
   if (const int format = table.integer("format", {1, 1000000}); format != kFormat) {
     table.reject("format",
-                 fmt::format("is {}, which needs a newer gst-sed; this one reads {}", format, kFormat));
+                 std::format("is {}, which needs a newer gst-sed; this one reads {}", format, kFormat));
   }
   Manifest manifest = read(table);
   table.reject_unread();
@@ -158,18 +158,18 @@ Manifest Manifest::load(const std::filesystem::path& folder) {
 }
 
 void Manifest::save(const std::filesystem::path& folder) const {
-  std::string text = fmt::format("format = {}\nhop = {}\n{}", kFormat, to_seconds(hop),
+  std::string text = std::format("format = {}\nhop = {}\n{}", kFormat, to_seconds(hop),
                                  format_classes(classes, labels_from));
-  for (const Member& member : members) {
-    text += fmt::format("\n[[members]]\nname = {}\narchitecture = {}\nweight = {}\n",
+  for (const MemberSpec& member : members) {
+    text += std::format("\n[[members]]\nname = {}\narchitecture = {}\nweight = {}\n",
                         Table::quote(member.name), Table::quote(member.architecture), member.weight);
-    if (!member.backbone.empty()) text += fmt::format("backbone = {}\n", Table::quote(member.backbone));
+    if (!member.backbone.empty()) text += std::format("backbone = {}\n", Table::quote(member.backbone));
     if (member.integers) text += "integers = true\n";
-    if (!member.options.keys().empty()) text += fmt::format("options = {}\n", member.options.str());
+    if (!member.options.keys().empty()) text += std::format("options = {}\n", member.options.str());
   }
   for (const Backbone& b : backbones) {
-    if (std::ranges::find(members, b.name, &Member::backbone) == members.end()) continue;
-    text += fmt::format("\n[[backbones]]\nname = {}\nfile = {}\nurl = {}\nrevision = {}\nsha256 = \"{}\"\n",
+    if (std::ranges::find(members, b.name, &MemberSpec::backbone) == members.end()) continue;
+    text += std::format("\n[[backbones]]\nname = {}\nfile = {}\nurl = {}\nrevision = {}\nsha256 = \"{}\"\n",
                         Table::quote(b.name), Table::quote(b.file), Table::quote(b.url),
                         Table::quote(b.revision), b.sha256);
   }

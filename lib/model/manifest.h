@@ -19,7 +19,7 @@ struct Backbone {
   std::string sha256;
 };
 
-struct Member {
+struct MemberSpec {
   std::string name;
   std::string architecture;
   Table options;
@@ -42,7 +42,7 @@ struct Manifest {
   /// The backbone that lists the labels, if model.toml does not.
   std::string labels_from;
   Samples hop = 0;
-  std::vector<Member> members;
+  std::vector<MemberSpec> members;
   std::vector<Backbone> backbones;
 
   static Manifest load(const std::filesystem::path& folder);

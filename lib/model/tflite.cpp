@@ -83,7 +83,7 @@ Arrays parse(std::string_view bytes) {
     if (total > bytes.size()) fail("its layers overlap");
     const std::string_view view(reinterpret_cast<const char*>(kept.values.data()),
                                 kept.values.size() * sizeof(float));
-    content.arrays[fmt::format("layers.{}.{}", (storage->size() - 1) / 2, part)] = {ElementType::f32,
+    content.arrays[std::format("layers.{}.{}", (storage->size() - 1) / 2, part)] = {ElementType::f32,
                                                                                     kept.shape, view};
   };
   for (const tflite::Operator* layer : *graph.operators()) {

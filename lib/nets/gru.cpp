@@ -124,7 +124,7 @@ void Builder::bidirectional_gru(const std::string& name, int size, int layers, b
   }
   if (bands_ > 1) flatten();
   for (int layer = 0; layer < layers; ++layer) {
-    const std::string prefix = fmt::format("{}.{}", name, layer);
+    const std::string prefix = std::format("{}.{}", name, layer);
     linear(prefix + ".input", 6 * size);  // in the first layer this ends the trunk
     start_head();
     add(std::make_unique<BidirectionalGru>(*weights_, prefix, size, stride_, last && layer == layers - 1,

@@ -11,7 +11,7 @@
 
 namespace sed::nets {
 
-Network::Network(const Member& member, int classes, Weights& weights, Weights* backbone) {
+Network::Network(const MemberSpec& member, int classes, Weights& weights, Weights* backbone) {
   Builder builder(*this, weights, backbone, classes,
                   member.integers ? Arithmetic::integers : Arithmetic::floats);
   architecture_named(member.architecture)(builder, member.options);

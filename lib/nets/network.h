@@ -22,7 +22,7 @@ class Network {
   };
 
   /// `backbone` may be null for an architecture that uses none.
-  Network(const Member& member, int classes, Weights& weights, Weights* backbone);
+  Network(const MemberSpec& member, int classes, Weights& weights, Weights* backbone);
 
   const std::deque<Path>& paths() const { return paths_; }
   /// The length of a frame of scores.

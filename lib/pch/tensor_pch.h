@@ -1,6 +1,6 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/core/Generator.h>
 #include <ATen/core/Tensor.h>
-#include <fmt/core.h>
 
 #include <filesystem>
+#include <format>

@@ -50,7 +50,7 @@ at::Tensor forward(const nets::Network& network, const Spectrograms& spectrogram
 Batches::Batches(const Recipe& recipe, const Dataset& dataset, Needs needs, at::Device device)
     : recipe_(recipe), dataset_(dataset), needs_(std::move(needs)), device_(device) {
   if (!needs_.distillation) return;
-  const Member& member = recipe.distillation->teacher;
+  const MemberSpec& member = recipe.distillation->teacher;
   nets::Weights none({}, "of the teacher", {device});
   const auto backbone = load_backbone(recipe.manifest, member, {device});
   teacher_ = std::make_unique<nets::Network>(member, recipe.distillation->classes, none, backbone.get());

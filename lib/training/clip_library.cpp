@@ -37,9 +37,9 @@ std::vector<Entry> read_clip_table(const fs::path& folder) {
                 sheet.list(row, sheet.column("event_labels"))};
     if (const auto column = sheet.find_column("unsure")) entry.unsure = sheet.list(row, *column);
     if (!kinds.contains(entry.kind))
-      sheet.reject(row, fmt::format("\"{}\" is not a kind of clip", entry.kind));
+      sheet.reject(row, std::format("\"{}\" is not a kind of clip", entry.kind));
     if (!fs::is_regular_file(entry.path))
-      sheet.reject(row, fmt::format("the audio file \"{}\" does not exist", name));
+      sheet.reject(row, std::format("the audio file \"{}\" does not exist", name));
     entries.push_back(std::move(entry));
   }
   return entries;

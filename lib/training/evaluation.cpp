@@ -76,7 +76,7 @@ std::vector<Samples> built_in_delays(const std::shared_ptr<Engine>& engine) {
   return delays;
 }
 
-std::int64_t count_parameters(const Member& member, int classes) {
+std::int64_t count_parameters(const MemberSpec& member, int classes) {
   nets::Weights own({}, 0, at::kCPU);
   nets::Weights backbone({}, 0, at::kCPU);
   const nets::Network network(member, classes, own, &backbone);

@@ -24,6 +24,6 @@ double multiply_adds_per_second(const std::shared_ptr<Engine>& engine);
 std::vector<Samples> built_in_delays(const std::shared_ptr<Engine>& engine);
 
 /// Those of its backbone included. It needs no weights.
-std::int64_t count_parameters(const Member& member, int classes);
+std::int64_t count_parameters(const MemberSpec& member, int classes);
 
 }  // namespace sed::training

@@ -188,7 +188,7 @@ void Learner::save_checkpoint() const {
   for (const auto& [member, kept] : kept_)
     add_section(tensors, kept_prefix(workshop_.recipe(), member), kept);
   const auto progress =
-      fmt::format("step = {}\nstale_epochs = {}\nbest_objective = {}", step_, stale_epochs_, best_objective_);
+      std::format("step = {}\nstale_epochs = {}\nbest_objective = {}", step_, stale_epochs_, best_objective_);
   workshop_.save_checkpoint(member_, tensors, {{"progress", progress}});
 }
 

@@ -66,8 +66,8 @@ void check_course(const Recipe& recipe, std::size_t index, const Table& table) {
   if (course.from_member.empty()) return;
 
   const std::size_t source = recipe.index_of_member(course.from_member);
-  const Member& own = recipe.manifest.members[index];
-  const Member& other = recipe.manifest.members[source];
+  const MemberSpec& own = recipe.manifest.members[index];
+  const MemberSpec& other = recipe.manifest.members[source];
   if (recipe.courses[source].is_copy() || own.architecture != other.architecture ||
       own.options.str() != other.options.str()) {
     table.reject("from_member", "must name a trained member of the same architecture and options");
@@ -117,7 +117,7 @@ Recipe Recipe::load(const fs::path& path, const std::vector<std::string>& assign
 
 std::size_t Recipe::index_of_member(const std::string& name) const {
   std::vector<std::string> names;
-  for (const Member& member : manifest.members) names.push_back(member.name);
+  for (const MemberSpec& member : manifest.members) names.push_back(member.name);
   return index_of("member", name, names);
 }
 

@@ -58,7 +58,7 @@ struct BatchShape {
 
 /// A frozen network whose embedding and scores of short patches the members learn to predict.
 struct Distillation {
-  Member teacher;
+  MemberSpec teacher;
   int classes = 0;
   Samples patch = 0;
 };

@@ -69,7 +69,7 @@ bool train_together(const Workshop& workshop, const Dataset& dataset, const std:
   for (Learner& learner : learners) learner.prepare(batches);
 
   std::int64_t step = std::ranges::min_element(learners, {}, &Learner::next_step)->next_step();
-  if (step > 0) job.on_note(fmt::format("Resuming at step {}.", step));
+  if (step > 0) job.on_note(std::format("Resuming at step {}.", step));
   Prefetcher prefetcher(batches, step);
   for (auto saved_at = Clock::now();; ++step) {
     learners.remove_if([](const Learner& learner) {
@@ -103,7 +103,7 @@ std::vector<std::size_t> unfinished(const Workshop& workshop, const TrainingJob&
     if (!job.member.empty() && m != recipe.index_of_member(job.member)) continue;
     const std::string& source = recipe.courses[m].from_member;
     if (workshop.is_finished(m)) {
-      job.on_note(fmt::format("{} is finished already.", recipe.manifest.members[m].name));
+      job.on_note(std::format("{} is finished already.", recipe.manifest.members[m].name));
     } else {
       members.insert(source.empty() ? m : recipe.index_of_member(source));
     }

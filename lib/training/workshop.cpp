@@ -1,8 +1,9 @@
 #include "training/workshop.h"
 
-#include <fmt/ranges.h>
+#include <format>
 
 #include "common/fail.h"
+#include "common/text.h"
 #include "engine/loaded_model.h"
 
 namespace sed::training {
@@ -29,9 +30,9 @@ fs::path Workshop::checkpoint_path(std::size_t member) const {
 }
 
 std::string Workshop::identity(std::size_t member) const {
-  const Member& m = recipe_.manifest.members[member];
-  return fmt::format("{} {} for {}", m.architecture, m.options.str(),
-                     fmt::join(recipe_.manifest.classes.labels, "; "));
+  const MemberSpec& m = recipe_.manifest.members[member];
+  return std::format("{} {} for {}", m.architecture, m.options.str(),
+                     joined(recipe_.manifest.classes.labels, "; "));
 }
 
 nets::Tensors Workshop::load(const fs::path& path, std::size_t member, Metadata& metadata) const {
@@ -78,7 +79,7 @@ bool Workshop::complete() const {
   // One that lists these members may have been tuned since.
   const bool kept = fs::exists(folder_ / Manifest::kFileName) &&
                     std::ranges::equal(Manifest::load(folder_).members, recipe_.manifest.members, {},
-                                       &Member::name, &Member::name);
+                                       &MemberSpec::name, &MemberSpec::name);
   if (!kept) recipe_.manifest.save(folder_);
   return true;
 }
@@ -93,7 +94,7 @@ void Workshop::save_checkpoint(std::size_t member, const nets::Tensors& tensors,
 }
 
 std::unique_ptr<nets::Network> Workshop::build(std::size_t member, nets::Weights& weights) const {
-  const Member& m = recipe_.manifest.members[member];
+  const MemberSpec& m = recipe_.manifest.members[member];
   return std::make_unique<nets::Network>(m, classes(), weights,
                                          load_backbone(recipe_.manifest, m, {device_}).get());
 }

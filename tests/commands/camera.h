@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <format>
 
 #include "support/shell.h"
 
@@ -13,7 +13,7 @@ class Camera {
 
   void switch_on() {
     process_.emplace(
-        fmt::format("exec test-camera {} '( audiotestsrc is-live=true freq=200 volume=0.1 ! audioconvert ! "
+        std::format("exec test-camera {} '( audiotestsrc is-live=true freq=200 volume=0.1 ! audioconvert ! "
                     "{} name=pay0"
                     " videotestsrc is-live=true ! video/x-raw,format=I420,width=32,height=32,framerate=2/1 ! "
                     "jpegenc ! rtpjpegpay name=pay1 )'",
@@ -24,7 +24,7 @@ class Camera {
   }
   void switch_off() { process_.reset(); }
 
-  std::string name() const { return fmt::format("rtsp://127.0.0.1:{}/live", port_); }
+  std::string name() const { return std::format("rtsp://127.0.0.1:{}/live", port_); }
   std::string uri(const std::string& password = "s3cret") const {
     return name().insert(7, "admin:" + password + "@");
   }

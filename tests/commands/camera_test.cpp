@@ -15,7 +15,7 @@ TEST(Cameras, OneThatIsRestartedIsPickedUpAgainAndTheOthersNeverNotice) {
   const Camera opus("opusenc ! rtpopuspay");
   const Scratch scratch;
   Process monitor(
-      fmt::format("exec gst-sed --model {} --class Low --hold 2 --format jsonl --scores scores {} {} {}",
+      std::format("exec gst-sed --model {} --class Low --hold 2 --format jsonl --scores scores {} {} {}",
                   tone_model(), a_law.uri(), aac.uri(), opus.uri()),
       scratch.path());
   ASSERT_TRUE(monitor.wait_for(R"("type":"onset")", 3)) << monitor.so_far().err;
@@ -44,9 +44,9 @@ TEST(Cameras, OneConfigRunsTenWithTheirOwnSettings) {
   const Camera camera("alawenc ! rtppcmapay");
   const Scratch scratch;
   std::string config =
-      fmt::format("model = '{}'\nformat = 'jsonl'\nclass = ['Low']\nhold = 2\n", tone_model());
+      std::format("model = '{}'\nformat = 'jsonl'\nclass = ['Low']\nhold = 2\n", tone_model());
   for (int i = 0; i < 10; ++i) {
-    config += fmt::format("[[input]]\nname = 'camera {}'\nuri = '{}'\nthreshold = ['Low={}']\n", i,
+    config += std::format("[[input]]\nname = 'camera {}'\nuri = '{}'\nthreshold = ['Low={}']\n", i,
                           camera.uri(), i < 7 ? 0.5 : 1);
   }
   scratch.write("cameras.toml", config);

@@ -1,14 +1,13 @@
 // The manual is checked against the product.
 
-#include <fmt/core.h>
-
 #include <csignal>
+#include <format>
 #include <regex>
 #include <set>
 
 #include "commands/camera.h"
 #include "commands/sound_server.h"
-#include "handles.h"
+#include "glue/handles.h"
 #include "model/locate.h"
 #include "support/seeded.h"
 #include "training/audio_file.h"
@@ -36,7 +35,7 @@ class Manual : public testing::TestWithParam<const char*> {
  protected:
   void SetUp() override {
     for (int i = 0; i < 6; ++i) {
-      training::write_wav(scratch_ / fmt::format("my-sounds/Dog/{}.wav", i),
+      training::write_wav(scratch_ / std::format("my-sounds/Dog/{}.wav", i),
                           tones(1, {{kLow + i, 0.2, 0.8}}));
     }
     const std::regex address("rtsp://[^\"]*");
@@ -74,7 +73,7 @@ TEST_P(Manual, EveryCommandRuns) {
   )";
   for (const std::string& block : blocks) {
     const bool endless = std::regex_search(block, std::regex(" mic\n|pulsesrc|cameras"));
-    Process process(fmt::format("{}{}{}", prelude, endless ? "exec " : "", block), scratch_.path());
+    Process process(std::format("{}{}{}", prelude, endless ? "exec " : "", block), scratch_.path());
     if (endless) {
       EXPECT_TRUE(process.wait_for(block.starts_with("gst-sed") ? "listening" : "New clock")) << block;
       process.signal(SIGINT);
@@ -89,13 +88,13 @@ INSTANTIATE_TEST_SUITE_P(Pages, Manual,
 
 /// The start of a property's row in the manual.
 std::string row_of(const GParamSpec* spec) {
-  if ((spec->flags & G_PARAM_WRITABLE) == 0) return fmt::format("`{}` | |", spec->name);
+  if ((spec->flags & G_PARAM_WRITABLE) == 0) return std::format("`{}` | |", spec->name);
   const GValue* initial = g_param_spec_get_default_value(const_cast<GParamSpec*>(spec));
   std::string value =
       G_VALUE_HOLDS_STRING(initial) ? g_value_get_string(initial) : own(gst_value_serialize(initial)).get();
   if (value == std::to_string(GST_CLOCK_TIME_NONE)) value = "-1";
   if (GST_VALUE_HOLDS_ARRAY(initial)) value = "<>";
-  return fmt::format("`{}` |{}{} | {}", spec->name, value.empty() ? "" : " ", value,
+  return std::format("`{}` |{}{} | {}", spec->name, value.empty() ? "" : " ", value,
                      (spec->flags & GST_PARAM_MUTABLE_PLAYING) != 0 ? "PLAYING" : "READY");
 }
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <format>
 
 #include "support/seeded.h"
 #include "support/shell.h"
@@ -22,7 +22,7 @@ class Examples : public testing::Test {
   Outcome shell(const std::string& command) const { return run(path_ + command, scratch_.path()); }
 
   Scratch scratch_;
-  std::string path_ = fmt::format("PATH='{}':$PATH; ", (source_root() / "examples").native());
+  std::string path_ = std::format("PATH='{}':$PATH; ", (source_root() / "examples").native());
 };
 
 TEST_F(Examples, ReadTheBusFromCAndPython) {

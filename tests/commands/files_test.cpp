@@ -1,5 +1,4 @@
-#include <fmt/core.h>
-
+#include <format>
 #include <thread>
 
 #include "metrics/annotations.h"
@@ -23,7 +22,7 @@ class Files : public testing::Test {
 
   Outcome shell(const std::string& command) const { return run(command, scratch_.path()); }
   Outcome gst_sed(const std::string& arguments) const {
-    return shell(fmt::format("gst-sed --model {} {}", tone_model(), arguments));
+    return shell(std::format("gst-sed --model {} {}", tone_model(), arguments));
   }
   void encode(const std::string& elements) const {
     ASSERT_THAT(
@@ -191,7 +190,7 @@ TEST_F(Files, ThePlotIsWellFormedWhateverTheName) {
 
 TEST_F(Files, ADecimalCommaLocaleChangesNothing) {
   ASSERT_THAT(shell("localedef -i de_DE -f UTF-8 ./de_DE.UTF-8"), Succeeds());
-  const std::string line = fmt::format(
+  const std::string line = std::format(
       "gst-launch-1.0 -q filesrc location=a.wav ! wavparse ! sedbin model={} location=- format=tsv"
       " thresholds='<\"Low=0.5\">'",
       tone_model());

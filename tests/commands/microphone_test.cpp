@@ -1,6 +1,5 @@
-#include <fmt/core.h>
-
 #include <csignal>
+#include <format>
 
 #include "commands/sound_server.h"
 #include "support/models.h"
@@ -42,7 +41,7 @@ TEST_F(Microphone, CtrlCClosesTheOpenEventInTheLog) {
   ASSERT_THAT(start("gst-sed --list-mics").finish().out, HasSubstr("mic:room.monitor\t"));
   scratch_.write("log", "{}\n");
   const auto log = [&] { return Outcome{.out = read_file(scratch_ / "log")}.json_lines(); };
-  Process listener = start(fmt::format(
+  Process listener = start(std::format(
       "gst-sed --model {} --class Low --hold 5 --format jsonl --output log mic:room.monitor", tone_model()));
   ASSERT_TRUE(eventually([&] { return log().back()["type"] == "onset"; }));
   listener.signal(SIGINT);
@@ -51,7 +50,7 @@ TEST_F(Microphone, CtrlCClosesTheOpenEventInTheLog) {
   EXPECT_EQ(log().back()["reason"], "stopped");
 
   Process launch = start(
-      fmt::format("gst-launch-1.0 -e pulsesrc ! sedbin model={} classes='<Low>' hold=5000000000 location=-",
+      std::format("gst-launch-1.0 -e pulsesrc ! sedbin model={} classes='<Low>' hold=5000000000 location=-",
                   tone_model()));
   ASSERT_TRUE(launch.wait_for("onset"));
   launch.signal(SIGINT);
@@ -59,7 +58,7 @@ TEST_F(Microphone, CtrlCClosesTheOpenEventInTheLog) {
 }
 
 TEST_F(Microphone, OnATerminalAMeterTellsSilenceFromSound) {
-  const Process terminal = start(fmt::format("script -qfc 'gst-sed --model {} mic' /dev/null", tone_model()));
+  const Process terminal = start(std::format("script -qfc 'gst-sed --model {} mic' /dev/null", tone_model()));
   ASSERT_TRUE(terminal.wait_for("no signal"));
   training::write_wav(scratch_ / "long.wav", tones(100, {{kLow, 0, 100}}));
   const Process player = start("paplay long.wav");

@@ -1,6 +1,6 @@
-#include "sed/detector.h"
+#include <format>
 
-#include <fmt/core.h>
+#include "sed/detector.h"
 
 #include "sed/names.h"
 #include "support/files.h"
@@ -26,7 +26,7 @@ std::vector<std::string> described(const std::vector<Event>& events) {
   std::vector<std::string> lines;
   for (const Event& e : events)
     lines.push_back(
-        fmt::format("{} {} {} {} {:.4f}", e.id, e.class_index, e.onset, e.offset.value_or(-1), e.score));
+        std::format("{} {} {} {} {:.4f}", e.id, e.class_index, e.onset, e.offset.value_or(-1), e.score));
   return lines;
 }
 

@@ -7,6 +7,7 @@
 #include "engine/loaded_model.h"
 #include "engine/runtime.h"
 #include "model/locate.h"
+#include "sed/device.h"
 #include "support/files.h"
 #include "support/models.h"
 #include "support/seeded.h"
@@ -267,6 +268,12 @@ TEST_F(Streaming, StreamsShareAnEngineAndBatchesButNotResults) {
     expect_near(together[stream].get(), listen(stream % 16), 1e-6);
 }
 
+/// LibTorch settles at its first convolution whether it has CUDA, so the GPU is opened before any test runs.
+class GpuFirst : public testing::Environment {
+  void SetUp() override { open_device("auto"); }
+};
+const testing::Environment* const kGpuFirst = testing::AddGlobalTestEnvironment(new GpuFirst);
+
 /// What runs on a GPU, compared with the CPU's kernels.
 class Parity : public Streaming {
  protected:
@@ -338,7 +345,8 @@ TEST_F(Parity, RunningOutOfDeviceMemoryIsAnError) {
 }
 
 TEST_F(Parity, CudaAgreesWithTheCpu) {
-  if (open_device("auto").placement.device.is_cpu()) GTEST_SKIP() << "There is no GPU.";
+  const DeviceChoice device = choose_device("auto");
+  if (device.name == "cpu") GTEST_SKIP() << "There is no usable GPU. " << device.warning;
   expect_every_kind_of_layer_agrees(open_device("cuda"), kHalfTolerance);
   expect_live_hops_agree(open_device("cuda"), kHalfTolerance);
 }
@@ -346,7 +354,7 @@ TEST_F(Parity, CudaAgreesWithTheCpu) {
 TEST(Device, CudaWithoutAGpuIsAnErrorAndLoadsNoCudaLibrary) {
   EXPECT_THAT(error_of([] { Engine::open(tone_model(), "gpu"); }), HasSubstr("Unknown device"));
   EXPECT_THAT(error_of([] { Engine::open(tone_model(), "cuda:99"); }), HasSubstr("CUDA is not available"));
-  if (!open_device("auto").placement.device.is_cpu()) return;
+  if (dlopen("libcuda.so.1", RTLD_LAZY) != nullptr) GTEST_SKIP() << "There is an NVIDIA driver.";
   EXPECT_THAT(error_of([] { Engine::open(tone_model(), "cuda"); }), HasSubstr("CUDA is not available"));
   EXPECT_THAT(read_file("/proc/self/maps"), Not(HasSubstr("libtorch_cuda")));
 }

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <format>
 
 #include "sed/event_tracker.h"
 #include "sed/median_filter.h"
@@ -70,8 +70,8 @@ std::vector<std::string> track(std::string_view pattern, Samples min_frames = 0,
                             : pattern.substr(row).starts_with('#') ? 0.9F
                                                                    : 0.5F};
     for (const Event& e : row < pattern.size() ? tracker.push(score) : tracker.drain()) {
-      messages.push_back(fmt::format("{}@{} {}", e.id, row, e.onset / kFrame));
-      if (e.offset) messages.back() += fmt::format("-{} {}", *e.offset / kFrame, to_string(e.reason));
+      messages.push_back(std::format("{}@{} {}", e.id, row, e.onset / kFrame));
+      if (e.offset) messages.back() += std::format("-{} {}", *e.offset / kFrame, to_string(e.reason));
     }
   }
   return messages;

@@ -91,7 +91,7 @@ TEST(Yamnet, AgreesWithLiteRtOnSingleWindows) {
       find_backbone(read_backbones(Table::load(source_root() / "models/audioset/model.toml")).front());
   if (!file) GTEST_SKIP() << "YAMNet is not at hand.";
   nets::Weights weights(nets::load_tensors(*file), "YAMNet", {});
-  Member member = member_of("yamnet");
+  MemberSpec member = member_of("yamnet");
   member.integers = true;
   const nets::Network network(member, 521, weights, &weights);
   const at::Tensor expected = nets::load_tensors(fixture("yamnet.safetensors")).at("scores");

@@ -1,9 +1,9 @@
 // Every onset gets exactly one offset, whatever interrupts it.
 
-#include <fmt/ranges.h>
-
+#include <format>
 #include <thread>
 
+#include "common/text.h"
 #include "elements/rig.h"
 #include "support/shell.h"
 
@@ -17,7 +17,7 @@ class MidEvent : public testing::Test {
  protected:
   void begin(bool live = false) {
     rig_.emplace(
-        fmt::format("classes=<Low> stall-timeout=300000000 max-lag=9000000000 format=jsonl location={}",
+        std::format("classes=<Low> stall-timeout=300000000 max-lag=9000000000 format=jsonl location={}",
                     (scratch_ / "log").native()),
         live);
     rig_->play(tones(2.1, {{kLow, 1, 9}}));
@@ -95,7 +95,7 @@ TEST_F(MidEvent, StalledSource) {
   expect_one_offset("stalled");
   Labels states;
   for (const Heard& status : rig_->heard("sed-status")) states.push_back(status.state);
-  EXPECT_THAT(fmt::format("{}", fmt::join(states, " ")), HasSubstr("listening no-input listening"));
+  EXPECT_THAT(joined(states, " "), HasSubstr("listening no-input listening"));
   EXPECT_TRUE(gst_structure_has_field(rig_->events()[0].fields.get(), "utc-time"));
 }
 

@@ -1,11 +1,13 @@
 // sedbin inside other people's pipelines.
 
-#include <fmt/core.h>
 #include <malloc.h>
 
+#include <format>
+#include <print>
 #include <thread>
 
 #include "elements/rig.h"
+#include "elements/signs_of_life.h"
 #include "support/shell.h"
 #include "training/audio_file.h"
 
@@ -31,7 +33,7 @@ class Hosts : public testing::Test {
 TEST_F(Hosts, AConverterGetsTheSameBitsAndMissesNoEvent) {
   const auto convert = [&](const std::string& middle, std::size_t events) {
     Pipeline pipeline(
-        fmt::format("{} ! audioconvert dithering=none ! audioresample ! audio/x-raw,rate=44100,channels=2 ! "
+        std::format("{} ! audioconvert dithering=none ! audioresample ! audio/x-raw,rate=44100,channels=2 ! "
                     "{} ! wavenc ! filesink location={}",
                     file(), middle, path("out.wav")));
     EXPECT_EQ(pipeline.play_to_end(), "");
@@ -77,7 +79,7 @@ TEST_F(Hosts, LivePlaybackGainsNoLatencyWhileTheElementsReportTheirs) {
 
 TEST_F(Hosts, InPlaybinPositionAndSeeksAreThePlayers) {
   // Without soft-volume, whose element playbin leaks.
-  const Pipeline player(fmt::format(
+  const Pipeline player(std::format(
       "playbin flags=audio uri=file://{} audio-filter=\"sedbin name=sed model=MODEL\" audio-sink=\"fakesink "
       "name=out sync=true\"",
       path("in.wav")));
@@ -175,6 +177,17 @@ TEST(Overload, AFlushInterruptsAWaitingSource) {
   EXPECT_EQ(gst::field<guint64>(rig.stats().get(), "skipped"), 0U);
 }
 
+TEST(Overload, AWaitingElementSleeps) {
+  Rig rig;
+  const Jam jam(rig);
+  std::jthread source([&] { rig.push(tones(30, {}), 0); });
+  ASSERT_TRUE(eventually([&] { return gst::field<guint64>(rig.stats().get(), "lag") >= ns(2); }));
+  const std::int64_t before = signs_of_life();
+  std::this_thread::sleep_for(std::chrono::milliseconds(500));
+  EXPECT_LT(signs_of_life() - before, 1000);  // a wait that spins gives a million
+  rig.send(gst_event_new_flush_start());
+}
+
 struct Footprint {
   std::ptrdiff_t threads = std::distance(fs::directory_iterator("/proc/self/task"), {});
   std::ptrdiff_t descriptors = std::distance(fs::directory_iterator("/proc/self/fd"), {});
@@ -189,8 +202,9 @@ void expect_level(const std::function<void(int)>& repeat, int count) {
   EXPECT_LE(after.threads, before.threads + 4);
   EXPECT_LE(after.descriptors, before.descriptors);
   EXPECT_LE(after.bytes, before.bytes + 1'000'000);
-  fmt::print("{} rounds: {:+} kB, {:+} threads\n", count,
-             static_cast<std::ptrdiff_t>(after.bytes - before.bytes) / 1000, after.threads - before.threads);
+  std::println("{} rounds: {:+} kB, {:+} threads", count,
+               static_cast<std::ptrdiff_t>(after.bytes - before.bytes) / 1000,
+               after.threads - before.threads);
 }
 
 TEST(Growth, LevelsOffOverStartsAndStops) {

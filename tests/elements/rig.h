@@ -5,7 +5,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "stream.h"
+#include "stream/stream.h"
 #include "support/files.h"
 #include "support/models.h"
 #include "support/seeded.h"

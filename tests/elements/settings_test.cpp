@@ -1,5 +1,6 @@
-#include <fmt/core.h>
 #include <gst/check/gstharness.h>
+
+#include <format>
 
 #include "elements/rig.h"
 #include "training/audio_file.h"
@@ -14,7 +15,7 @@ class Settings : public testing::Test {
   }
 
   std::string line(const std::string& elements) const {
-    return fmt::format("filesrc location={} ! decodebin ! audioconvert ! audioresample ! {}",
+    return std::format("filesrc location={} ! decodebin ! audioconvert ! audioresample ! {}",
                        (scratch_ / "in.wav").native(), elements);
   }
   std::vector<Heard> events_of(const std::string& elements) const {
@@ -52,11 +53,11 @@ TEST_F(Settings, HoldAndMinDuration) {
 
 TEST_F(Settings, MessagesCanBeSwitchedOffAndARecordingReplacesItsOutput) {
   const fs::path log = scratch_.write("events.tsv", "old\n");
-  EXPECT_THAT(with(fmt::format("name=door post-messages=false format=tsv location={}", log.native())),
+  EXPECT_THAT(with(std::format("name=door post-messages=false format=tsv location={}", log.native())),
               IsEmpty());
   EXPECT_THAT(lines_of(read_file(log)), ElementsAre("filename\tonset\toffset\tevent_label",
                                                     testing::StartsWith("door\t"), testing::_, testing::_));
-  with(fmt::format("append=true format=tsv location={}", log.native()));
+  with(std::format("append=true format=tsv location={}", log.native()));
   EXPECT_EQ(lines_of(read_file(log)).size(), 7U);
 }
 

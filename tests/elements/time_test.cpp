@@ -1,6 +1,6 @@
 // A sound is reported at its time, whatever the timestamps and the format.
 
-#include <fmt/core.h>
+#include <format>
 
 #include "elements/rig.h"
 #include "training/audio_file.h"
@@ -118,7 +118,7 @@ TEST(Formats, AnyRateAndSampleFormat) {
         "rate=48000,format=F32LE,channels=6", "rate=96000,format=F64LE,channels=2,layout=non-interleaved",
         "rate=192000,format=S32LE"}) {
     Pipeline pipeline(
-        fmt::format("filesrc location={} ! wavparse ! audioresample ! audioconvert dithering=none ! "
+        std::format("filesrc location={} ! wavparse ! audioresample ! audioconvert dithering=none ! "
                     "audio/x-raw,{} ! sedbin model=MODEL",
                     (scratch / "in.wav").native(), caps));
     ASSERT_EQ(pipeline.play_to_end(), "") << caps;

@@ -1,10 +1,10 @@
 #include <arpa/inet.h>
-#include <fmt/core.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
+#include <format>
 #include <thread>
 
 #include "common/files.h"
@@ -24,8 +24,8 @@ class Server {
     EXPECT_EQ(bind(socket_, reinterpret_cast<sockaddr*>(&address), size), 0);
     getsockname(socket_, reinterpret_cast<sockaddr*>(&address), &size);
     listen(socket_, 8);
-    url = fmt::format("http://127.0.0.1:{}", ntohs(address.sin_port));
-    thread_ = std::thread([this, answer = fmt::format("HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{}",
+    url = std::format("http://127.0.0.1:{}", ntohs(address.sin_port));
+    thread_ = std::thread([this, answer = std::format("HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{}",
                                                       length, body)] {
       for (int client = 0; (client = accept(socket_, nullptr, nullptr)) >= 0; close(client)) {
         std::array<char, 4096> request{};
@@ -57,7 +57,7 @@ class Download : public testing::Test {
   Download() {
     fs::copy(tone_model(), scratch_ / "model");
     scratch_.write("model/model.toml",
-                   read_file(scratch_ / "model/model.toml") + fmt::format(R"(backbone = "bone"
+                   read_file(scratch_ / "model/model.toml") + std::format(R"(backbone = "bone"
 [[backbones]]
 name = "bone"
 file = "bone.safetensors"
@@ -69,7 +69,7 @@ sha256 = "{}"
   }
 
   Outcome with(const Server& server, const std::string& command) const {
-    return run(fmt::format("export XDG_CACHE_HOME=$PWD/cache no_proxy=127.0.0.1 HF_ENDPOINT={}/; {}",
+    return run(std::format("export XDG_CACHE_HOME=$PWD/cache no_proxy=127.0.0.1 HF_ENDPOINT={}/; {}",
                            server.url, command),
                scratch_.path());
   }

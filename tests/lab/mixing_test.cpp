@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <format>
 
 #include "lab/sounds.h"
 #include "training/dataset.h"
@@ -35,7 +35,7 @@ TEST_F(Mixing, ScenesHaveTheirSoundsAtTheLabelledTimes) {
 TEST_F(Mixing, HeldOutGroupsAreNeverTrainedOn) {
   using Split = training::ClipLibrary::Split;
   for (int i = 0; i < 4; ++i)
-    training::write_wav(scratch_ / fmt::format("clips/Rare/{}.wav", i), tones(1, {{900, 0, 1}}));
+    training::write_wav(scratch_ / std::format("clips/Rare/{}.wav", i), tones(1, {{900, 0, 1}}));
   const training::ClipLibrary train(scratch_ / "clips", {"Hum", "Rare"}, Split::train);
   const training::ClipLibrary held_out(scratch_ / "clips", {"Hum", "Rare"}, Split::held_out);
   ASSERT_EQ(held_out.targets[0].size(), 1U);

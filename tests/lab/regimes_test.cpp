@@ -72,7 +72,7 @@ INSTANTIATE_TEST_SUITE_P(All, Regime,
                                          "regime = 'pseudo-strong'\nteacher = 'first'"));
 
 TEST_F(Training, DistillationPullsTheEmbeddingTowardsTheTeachers) {
-  const Member member = recipe(tiny_member("student")).manifest.members[0];
+  const MemberSpec member = recipe(tiny_member("student")).manifest.members[0];
   nets::Weights weights({}, 0, at::kCPU);
   const nets::Network network(member, 2, weights, nullptr);
   const training::Apprentice apprentice(weights, network, network, {.classes = 3, .patch = 2560});

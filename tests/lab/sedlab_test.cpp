@@ -1,6 +1,5 @@
-#include <fmt/core.h>
-
 #include <csignal>
+#include <format>
 
 #include "lab/sounds.h"
 #include "model/manifest.h"
@@ -107,7 +106,7 @@ class Paper : public Sedlab, public testing::WithParamInterface<PaperSystem> {};
 
 TEST_P(Paper, ListsItsMembers) {
   std::vector<std::int64_t> parameters;
-  const Json info = Json::parse(sedlab(fmt::format("info --json paper/{}", GetParam().name)).out);
+  const Json info = Json::parse(sedlab(std::format("info --json paper/{}", GetParam().name)).out);
   for (const Json& member : info["members"]) parameters.push_back(member["parameters"]);
   EXPECT_EQ(parameters, GetParam().parameters);
 }
@@ -116,12 +115,12 @@ TEST_P(Paper, TrainsOnADesedFolderAndStreams) {
   fs::rename(scratch_ / "clips/Hum", scratch_ / "clips/Dog");
   fs::rename(scratch_ / "clips/Whistle", scratch_ / "clips/Cat");
   mix_desed();
-  std::string train = fmt::format(
+  std::string train = std::format(
       "train paper/{} --data desed --output model --set training.epochs=2 --set training.epoch_steps=1"
       " --set 'batch={{seconds=2, strong=1, weak=1, unlabelled=1, held_out=1}}'",
       GetParam().name);
   for (const std::string& member : GetParam().pretrained)
-    train += fmt::format(" --set members.{}.start_from=", member);  // no download
+    train += std::format(" --set members.{}.start_from=", member);  // no download
   ASSERT_THAT(sedlab(train), Succeeds());
   ASSERT_THAT(run("gst-sed --live --model ./model --scores scores clips/Dog/0.wav", scratch_.path()),
               Succeeds());

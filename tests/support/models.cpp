@@ -1,7 +1,8 @@
 #include "support/models.h"
 
 #include <ATen/ops/tensor.h>
-#include <fmt/core.h>
+
+#include <format>
 
 #include "common/files.h"
 #include "support/files.h"
@@ -11,7 +12,7 @@
 namespace sed::test {
 namespace {
 
-nets::Tensors blank_tensors(const Member& member, int classes) {
+nets::Tensors blank_tensors(const MemberSpec& member, int classes) {
   nets::Weights weights({}, 0, at::kCPU);
   const nets::Network network(member, classes, weights, &weights);
   nets::Tensors tensors;
@@ -20,7 +21,7 @@ nets::Tensors blank_tensors(const Member& member, int classes) {
 }
 
 /// Each convolution sums its newest frames over neighbouring bands. The GRU forgets at once.
-void write_tone_weights(const fs::path& path, const Member& member) {
+void write_tone_weights(const fs::path& path, const MemberSpec& member) {
   nets::Tensors t = blank_tensors(member, 2);
   for (auto& [name, tensor] : t)
     tensor.fill_(name.ends_with("norm.weight") || name.ends_with("running_var") ? 1 : 0);
@@ -40,14 +41,14 @@ void write_tone_weights(const fs::path& path, const Member& member) {
 
 }  // namespace
 
-Member member_of(const std::string& description) {
+MemberSpec member_of(const std::string& description) {
   const std::size_t space = std::min(description.find(' '), description.size());
   return {.name = "member",
           .architecture = description.substr(0, space),
           .options = Table::parse("options = {" + description.substr(space) + "}", "test").table("options")};
 }
 
-nets::Tensors seeded_tensors(const Member& member, int classes) {
+nets::Tensors seeded_tensors(const MemberSpec& member, int classes) {
   nets::Tensors tensors = blank_tensors(member, classes);
   for (auto& [name, tensor] : tensors) {
     const at::Tensor values = at::tensor(noise(name, tensor.numel())).view_as(tensor);
@@ -79,9 +80,9 @@ fs::path write_seeded_model(const fs::path& folder, const std::vector<std::strin
 labels = ["c0", "c1", "c2", "c3", "c4", "c5", "c6", "c7", "c8", "c9"]
 )" + settings;
   for (std::size_t i = 0; i < members.size(); ++i) {
-    const Member member = member_of(members[i]);
-    nets::save_tensors(folder / fmt::format("m{}.safetensors", i), seeded_tensors(member));
-    text += fmt::format("\n[[members]]\nname = \"m{}\"\narchitecture = \"{}\"\nweight = {}\noptions = {}\n",
+    const MemberSpec member = member_of(members[i]);
+    nets::save_tensors(folder / std::format("m{}.safetensors", i), seeded_tensors(member));
+    text += std::format("\n[[members]]\nname = \"m{}\"\narchitecture = \"{}\"\nweight = {}\noptions = {}\n",
                         i, member.architecture, i + 1, member.options.str());
   }
   replace_file(folder / "model.toml", text);

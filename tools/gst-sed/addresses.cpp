@@ -5,7 +5,7 @@
 #include <set>
 
 #include "common/fail.h"
-#include "handles.h"
+#include "glue/handles.h"
 
 namespace sed::tools {
 namespace fs = std::filesystem;
@@ -18,7 +18,7 @@ bool has_media_extension(const fs::path& path) {
       " .3gp .aac .ac3 .aif .aifc .aiff .amr .ape .asf .au .avi .caf .flac .flv .m2ts .m4a .m4b .m4v .mka "
       ".mkv .mov .mp2 .mp3"
       " .mp4 .mpeg .mpg .mts .mxf .oga .ogg .ogv .opus .rf64 .spx .ts .w64 .wav .webm .wma .wmv .wv ";
-  return kExtensions.find(fmt::format(" {} ", own(g_ascii_strdown(path.extension().c_str(), -1)).get())) !=
+  return kExtensions.find(std::format(" {} ", own(g_ascii_strdown(path.extension().c_str(), -1)).get())) !=
          std::string_view::npos;
 }
 
@@ -40,8 +40,7 @@ std::vector<fs::path> media_files_in(const fs::path& folder) {
 fs::path scores_path(const Input& input) {
   if (input.kind == Input::Kind::file) return fs::absolute(input.address).lexically_normal();
   std::string name = input.name;
-  std::ranges::replace_if(
-      name, [](char letter) { return letter == '/' || letter == ':'; }, '_');
+  std::ranges::replace_if(name, [](char letter) { return letter == '/' || letter == ':'; }, '_');
   return "/" + name + ".stream";
 }
 

@@ -1,6 +1,6 @@
 #include "gst-sed/console.h"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "events/formats.h"
 #include "gst-sed/addresses.h"
@@ -52,7 +52,7 @@ void Console::report(const Input& input, const StatusRecord& status) {
 
 void Console::tell(const Input& input, const std::string& sentence) {
   status_.note(
-      printable(fmt::format("gst-sed: {}: {}", input.name, without_secrets(sentence, input.address))));
+      printable(std::format("gst-sed: {}: {}", input.name, without_secrets(sentence, input.address))));
 }
 
 void Console::complete(const Input& input) { writer_of(input).flush(); }
@@ -62,23 +62,23 @@ void Console::redraw(double files_done) {
   for (std::size_t count = 0; const auto& [input, meter] : meters_) {
     if (++count > kMostMeters) break;
     const StatusRecord& status = meter.status;
-    text += fmt::format("\n{:<12} ", printable(input->name));
+    text += std::format("\n{:<12} ", printable(input->name));
     if (status.state != "listening") {
       text += status.state;
       continue;
     }
     text += progress_bar(1 + status.level / kMeterRange, 16);
-    text += status.level <= -120 ? " no signal" : fmt::format(" {:4.0f} dBFS", status.level);
+    text += status.level <= -120 ? " no signal" : std::format(" {:4.0f} dBFS", status.level);
     for (const auto& entry : meter.open_events)
-      text += fmt::format("  \033[7m {} \033[0m", printable(entry.second));
-    for (const auto& [label, score] : status.top) text += fmt::format("  {:.2f} {}", score, printable(label));
+      text += std::format("  \033[7m {} \033[0m", printable(entry.second));
+    for (const auto& [label, score] : status.top) text += std::format("  {:.2f} {}", score, printable(label));
   }
   const double elapsed = std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
   if (files_done > 0 && files_done < files_ && elapsed > 1) {
     const double share = files_done / files_;
-    text += fmt::format("\n{} {:.0f}%, {} left", progress_bar(share), 100 * share,
+    text += std::format("\n{} {:.0f}%, {} left", progress_bar(share), 100 * share,
                         clock_time(elapsed / share - elapsed));
-    if (files_ > 1) text += fmt::format(", {} of {} files", static_cast<int>(files_done), files_);
+    if (files_ > 1) text += std::format(", {} of {} files", static_cast<int>(files_done), files_);
   }
   if (!text.empty()) status_.show(text.substr(1));
 }

@@ -1,8 +1,8 @@
 #include "gst-sed/job.h"
 
 #include "gst-sed/sources.h"
-#include "messages.h"
 #include "sed/error.h"
+#include "stream/messages.h"
 
 namespace sed::tools {
 namespace {

@@ -6,16 +6,18 @@
 #include <algorithm>
 #include <csignal>
 #include <list>
+#include <print>
 
 #include "common/fail.h"
 #include "config.h"
-#include "elements.h"
+#include "elements/elements.h"
 #include "gst-sed/addresses.h"
 #include "gst-sed/job.h"
 #include "gst-sed/microphones.h"
 #include "gst-sed/sources.h"
 #include "model/manifest.h"
 #include "sed/names.h"
+#include "shared/device.h"
 #include "shared/download.h"
 
 namespace sed::tools {
@@ -25,6 +27,12 @@ namespace {
 class Session {
  public:
   Session(std::vector<Input> inputs, int most_files) : inputs_(std::move(inputs)), most_files_(most_files) {
+    std::map<std::string, std::string> devices;  // so that a GPU that is passed over is spoken of once
+    for (Input& input : inputs_) {
+      std::string& device = devices[input.device];
+      if (device.empty()) device = settle_device(input.device);
+      input.device = device;
+    }
     for (const Input& input : inputs_) check(input);
     console_.emplace(inputs_);
   }
@@ -124,7 +132,7 @@ int run(int argc, char** argv) {
                              gst::register_elements, SED_VERSION, "MIT/X11", "gst-sed", "gst-sed",
                              "Unknown package origin");
   if (options.list_microphones) {
-    fmt::print("{}", list_microphones());
+    std::print("{}", list_microphones());
     return 0;
   }
   return Session(expand(options.inputs), options.jobs).run();

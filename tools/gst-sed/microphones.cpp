@@ -4,7 +4,7 @@
 
 #include "common/fail.h"
 #include "events/formats.h"
-#include "handles.h"
+#include "glue/handles.h"
 #include "sed/names.h"
 
 namespace sed::tools {
@@ -56,7 +56,7 @@ GstElement* make_default_microphone() {
 std::string list_microphones() {
   std::string text;
   for (const Microphone& microphone : find_microphones()) {
-    text += fmt::format("mic:{}\t{}\n", printable(microphone.id), printable(microphone.description));
+    text += std::format("mic:{}\t{}\n", printable(microphone.id), printable(microphone.description));
   }
   if (text.empty()) fail("There are no capture devices.");
   return text;

@@ -59,10 +59,10 @@ Table to_table(const CLI::App& app) {
     if (given.empty()) continue;
     if (option.type == Type::text) table.set_text(option.key, given.back());
     if (option.type == Type::list) table.set_texts(option.key, given);
-    if (option.type == Type::flag) table.assign(fmt::format("{}=true", option.key));
+    if (option.type == Type::flag) table.assign(std::format("{}=true", option.key));
     if (option.type == Type::number) {
       table.assign(
-          fmt::format("{}={}{}", option.key, given.back().starts_with('.') ? "0" : "", given.back()));
+          std::format("{}={}{}", option.key, given.back().starts_with('.') ? "0" : "", given.back()));
     }
   }
   return table;

@@ -1,15 +1,15 @@
 #include "gst-sed/plot.h"
 
-#include <fmt/core.h>
 #include <png.h>
 
 #include <algorithm>
+#include <format>
 #include <numeric>
 
 #include "common/files.h"
 #include "common/svg.h"
-#include "messages.h"
 #include "shared/status_line.h"
+#include "stream/messages.h"
 
 namespace sed::tools {
 namespace {
@@ -147,7 +147,7 @@ void Plot::finish() const {
   for (int i = 0; i * interval <= length; ++i) {
     svg.line({{x(i * interval), bottom}, {x(i * interval), bottom + 5}}, "black");
     svg.text({x(i * interval), bottom + 18},
-             length > 120 ? clock_time(i * interval) : fmt::format("{:g} s", i * interval), "middle");
+             length > 120 ? clock_time(i * interval) : std::format("{:g} s", i * interval), "middle");
   }
   replace_file(path_, svg.finish());
 }

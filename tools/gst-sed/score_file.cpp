@@ -1,6 +1,7 @@
 #include "gst-sed/score_file.h"
 
-#include <fmt/compile.h>
+#include <array>
+#include <charconv>
 
 #include "events/formats.h"
 
@@ -29,12 +30,14 @@ void ScoreFile::add(double time, std::span<const float> scores) {
 }
 
 void ScoreFile::add_row(double offset, std::span<const float> scores) {
-  fmt::format_to(std::back_inserter(pending_), "{:.3f}\t{:.3f}", end_, offset);
+  std::format_to(std::back_inserter(pending_), "{:.3f}\t{:.3f}", end_, offset);
   end_ = offset;
   for (const float score : scores) {
-    const long millionths = std::lrint(score * 1e6F);  // whole numbers print faster
-    fmt::format_to(std::back_inserter(pending_), FMT_COMPILE("\t{}.{:06}"), millionths / 1'000'000,
-                   millionths % 1'000'000);
+    // Whole numbers print several times faster: 0.25 is written as 10250000, and then becomes "0.250000".
+    std::array<char, 9> text{'\t'};
+    std::to_chars(&text[1], text.end(), 10'000'000 + std::lrint(score * 1e6F));
+    text[1] = std::exchange(text[2], '.');
+    pending_.append(text.data(), text.size());
   }
   pending_ += '\n';
 }

@@ -1,7 +1,7 @@
 #include "gst-sed/score_tap.h"
 
-#include "element.h"
-#include "messages.h"
+#include "glue/element.h"
+#include "stream/messages.h"
 
 namespace sed::tools {
 

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "events/score_frames.h"
-#include "stream.h"
+#include "stream/stream.h"
 
 namespace sed::tools {
 

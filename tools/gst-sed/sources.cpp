@@ -3,9 +3,9 @@
 #include <array>
 
 #include "common/fail.h"
-#include "element.h"
+#include "glue/element.h"
+#include "glue/handles.h"
 #include "gst-sed/microphones.h"
-#include "handles.h"
 
 namespace sed::tools {
 namespace fs = std::filesystem;
@@ -88,7 +88,7 @@ GstElement* make_demo() {
       "audio/x-raw,rate=16000,channels=1,format=F32LE ! audiomixer name=mixer";
   for (const DemoSound& sound : kDemo) {
     if (!fs::exists(sound.file)) fail("The demo needs {}, from the package {}.", sound.file, sound.package);
-    description += fmt::format(
+    description += std::format(
         " filesrc location={} ! decodebin ! audioconvert ! audioresample ! "
         "audio/x-raw,rate=16000,channels=1,format=F32LE ! identity name=at{} ! mixer.",
         sound.file, sound.second);
@@ -102,7 +102,7 @@ GstElement* make_demo() {
         gst_element_get_static_pad(own(gst_bin_get_by_name(GST_BIN(demo), name.c_str())).get(), "src"));
   };
   for (const DemoSound& sound : kDemo)
-    gst_pad_set_offset(source_pad(fmt::format("at{}", sound.second)).get(), sound.second * GST_SECOND);
+    gst_pad_set_offset(source_pad(std::format("at{}", sound.second)).get(), sound.second * GST_SECOND);
   gst_element_add_pad(demo, gst_ghost_pad_new("src", source_pad("mixer").get()));
   return demo;
 }
@@ -129,7 +129,7 @@ GstElement* add_source(const Input& input, GstBin* pipeline, GstElement* detecto
 
 std::string demo_programme() {
   std::string text = "A demo of real recordings:";
-  for (const DemoSound& sound : kDemo) text += fmt::format(" {} at {} s,", sound.what, sound.second);
+  for (const DemoSound& sound : kDemo) text += std::format(" {} at {} s,", sound.what, sound.second);
   text.back() = '.';
   return text + " For your own audio, see --help.";
 }

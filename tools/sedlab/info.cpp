@@ -1,6 +1,6 @@
-#include <fmt/core.h>
-
 #include <nlohmann/json.hpp>
+
+#include <print>
 
 #include "sedlab/commands.h"
 #include "sedlab/subject.h"
@@ -15,7 +15,7 @@ using Json = nlohmann::ordered_json;
 Json describe(const Manifest& manifest) {
   const Classes& classes = manifest.classes;
   Json json{{"hop", to_seconds(manifest.hop)}, {"labels", classes.labels}};
-  for (const Member& member : manifest.members) {
+  for (const MemberSpec& member : manifest.members) {
     json["members"].push_back(
         {{"name", member.name},
          {"architecture", member.architecture},
@@ -39,28 +39,28 @@ Json describe_model(const std::filesystem::path& folder) {
   json["multiply_adds_per_second"] = std::llround(training::multiply_adds_per_second(engine));
   const std::vector<Samples> delays = training::built_in_delays(engine);
   json["delay"] = to_seconds(std::ranges::min(delays));
-  for (std::size_t c = 0; Json & entry : json["classes"]) entry["delay"] = to_seconds(delays[c++]);
+  for (std::size_t c = 0; Json& entry : json["classes"]) entry["delay"] = to_seconds(delays[c++]);
   return json;
 }
 
 void print(const Json& json) {
   if (json.contains("folder")) {
-    fmt::print(
+    std::print(
         "{}\nLive: a hop of {} s, frames of {} s, {:.1f} million multiply-adds for each second of audio.\n"
         "Built-in delay: {} s for the quickest class.\n\n",
         json["folder"].get<std::string>(), json["hop"].get<double>(), json["frame"].get<double>(),
         json["multiply_adds_per_second"].get<double>() / 1e6, json["delay"].get<double>());
   }
-  fmt::print("{:<16} {:<16} {:>10} {:>7}\n", "Member", "Architecture", "Parameters", "Weight");
+  std::println("{:<16} {:<16} {:>10} {:>7}", "Member", "Architecture", "Parameters", "Weight");
   for (const Json& member : json["members"]) {
-    fmt::print("{:<16} {:<16} {:>10} {:>7}\n", member["name"].get<std::string>(),
-               member["architecture"].get<std::string>(), member["parameters"].get<std::int64_t>(),
-               member["weight"].get<double>());
+    std::println("{:<16} {:<16} {:>10} {:>7}", member["name"].get<std::string>(),
+                 member["architecture"].get<std::string>(), member["parameters"].get<std::int64_t>(),
+                 member["weight"].get<double>());
   }
-  fmt::print("\n{:>9} {:>10} {:>7} {:>7}  Label\n", "Threshold", "Look-ahead", "Median", "Delay");
+  std::println("\n{:>9} {:>10} {:>7} {:>7}  Label", "Threshold", "Look-ahead", "Median", "Delay");
   for (const auto& [label, entry] : json["classes"].items()) {
-    fmt::print("{:>9} {:>10} {:>7} {:>7}  {}\n", entry["threshold"].dump(), entry["lookahead"].dump(),
-               entry["median"].dump(), entry.contains("delay") ? entry["delay"].dump() : "", label);
+    std::println("{:>9} {:>10} {:>7} {:>7}  {}", entry["threshold"].dump(), entry["lookahead"].dump(),
+                 entry["median"].dump(), entry.contains("delay") ? entry["delay"].dump() : "", label);
   }
 }
 
@@ -72,7 +72,7 @@ void InfoCommand::run() const {
   const Json description = file.filename() == Manifest::kFileName
                                ? describe_model(std::filesystem::absolute(file).parent_path())
                                : describe(training::Recipe::load(file, {}, placeholder).manifest);
-  json ? fmt::print("{}\n", description.dump(2, ' ', false, Json::error_handler_t::replace))
+  json ? std::println("{}", description.dump(2, ' ', false, Json::error_handler_t::replace))
        : print(description);
 }
 

@@ -9,7 +9,7 @@ sedlab = executable('sedlab',
   files('main.cpp', 'open_module.cpp', 'score.cpp'),
   link_with: [metrics, base],
   link_depends: sedlab_module,  # also disables the program when the module is
-  dependencies: [tools_dep.partial_dependency(compile_args: true, includes: true), fmt_dep, dependency('dl')],
+  dependencies: [tools_dep.partial_dependency(compile_args: true, includes: true), dependency('dl')],
   build_rpath: '$ORIGIN',
   install: true,
   install_rpath: tools_rpath,

@@ -1,9 +1,9 @@
-#include <fmt/ranges.h>
-
 #include <algorithm>
+#include <format>
 
 #include "common/fail.h"
 #include "common/files.h"
+#include "common/text.h"
 #include "events/formats.h"
 #include "sedlab/commands.h"
 #include "shared/status_line.h"
@@ -28,13 +28,13 @@ struct Part {
     for (std::size_t c = 0; c < labels.size(); ++c) {
       for (const metrics::Span& span : scene.events[c]) {
         timed +=
-            fmt::format("{}\t{:.3f}\t{:.3f}\t{}\n", name, span.onset, span.offset, table_field(labels[c]));
+            std::format("{}\t{:.3f}\t{:.3f}\t{}\n", name, span.onset, span.offset, table_field(labels[c]));
       }
       if (!scene.events[c].empty()) present.push_back(labels[c]);
     }
     if (present.empty()) timed += name + "\t\t\t\n";
-    durations += fmt::format("{}\t{}\n", name, to_seconds(std::ssize(scene.audio)));
-    tags += fmt::format("{}\t{}\n", name, table_field(fmt::format("{}", fmt::join(present, ","))));
+    durations += std::format("{}\t{}\n", name, to_seconds(std::ssize(scene.audio)));
+    tags += std::format("{}\t{}\n", name, table_field(joined(present, ",")));
     names += name + "\n";
   }
 };
@@ -84,11 +84,11 @@ class Studio {
       const training::Example scene = mixer.example(seed, index, to_samples(command_.seconds));
       // The tables cannot say "unsure", so such a scene is passed over, as long as there are others.
       if (is_in_doubt(scene) && index < 20 * (made + 1)) continue;
-      const std::string name = fmt::format("{}{:06}.wav", prefix, made++);
+      const std::string name = std::format("{}{:06}.wav", prefix, made++);
       training::write_wav(folder / name, scene.audio);
       part.add(name, scene, labels_);
       status_.show(
-          fmt::format("{} {} of {} {} scenes", progress_bar(1.0 * made / count), made, count, prefix));
+          std::format("{} {} of {} {} scenes", progress_bar(1.0 * made / count), made, count, prefix));
     }
     return part;
   }

@@ -1,4 +1,5 @@
-#include <fmt/core.h>
+#include <format>
+#include <print>
 
 #include "sed/error.h"
 #include "sedlab/commands.h"
@@ -16,7 +17,7 @@ std::filesystem::path find_model_or_recipe(const std::string& name) {
     try {
       return training::find_recipe(name);
     } catch (const Error& no_recipe) {
-      throw Error(fmt::format("{} {}", no_model.what(), no_recipe.what()));
+      throw Error(std::format("{} {}", no_model.what(), no_recipe.what()));
     }
   }
 }
@@ -24,7 +25,7 @@ std::filesystem::path find_model_or_recipe(const std::string& name) {
 void PullCommand::run() const {
   for (const std::string& name : names) {
     pull_backbones(find_model_or_recipe(name));
-    fmt::print("{} has all that it needs.\n", name);
+    std::println("{} has all that it needs.", name);
   }
 }
 

@@ -1,5 +1,6 @@
 #include <array>
 #include <nlohmann/json.hpp>
+#include <print>
 #include <set>
 
 #include "common/fail.h"
@@ -18,7 +19,7 @@ using metrics::Truth;
 struct Figure {
   const char* key;
   const char* title;
-  std::optional<double> Figures::*value;
+  std::optional<double> Figures::* value;
 };
 constexpr std::array<Figure, 5> kFigures{{{"psds1", "PSDS-1", &Figures::psds1},
                                           {"psds2", "PSDS-2", &Figures::psds2},
@@ -77,20 +78,20 @@ void print_json(const Report& report, const std::vector<std::string>& labels) {
   };
   auto json = to_json(report.overall);
   for (std::size_t c = 0; c < labels.size(); ++c) json["classes"][labels[c]] = to_json(report.classes[c]);
-  fmt::print("{}\n", json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
+  std::println("{}", json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
 void print_table(const Report& report, const std::vector<std::string>& labels) {
   const std::size_t width = std::max<std::size_t>(7, std::ranges::max(labels, {}, &std::string::size).size());
   const auto print_row = [&](const std::string& name, const Figures* figures) {
-    fmt::print("{:<{}}", name, width);
+    std::print("{:<{}}", name, width);
     for (const Figure& figure : kFigures) {
       if (!(report.overall.*figure.value)) continue;
       const std::string cell =
-          figures != nullptr ? fmt::format("{:.4f}", *(figures->*figure.value)) : figure.title;
-      fmt::print("  {:>{}}", cell, std::string_view(figure.title).size());
+          figures != nullptr ? std::format("{:.4f}", *(figures->*figure.value)) : figure.title;
+      std::print("  {:>{}}", cell, std::string_view(figure.title).size());
     }
-    fmt::print("\n");
+    std::println();
   };
   print_row("", nullptr);
   for (std::size_t c = 0; c < labels.size(); ++c) print_row(labels[c], &report.classes[c]);

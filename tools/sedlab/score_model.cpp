@@ -3,13 +3,15 @@
 #include "metrics/tuning.h"
 #include "sed/names.h"
 #include "sedlab/module.h"
+#include "shared/device.h"
 #include "training/evaluation.h"
 
 namespace sed::tools {
 
 ModelScores score_model(const metrics::Truth& truth, const LabelledSet& set, const std::string& member) {
-  const auto engine = member.empty() ? Engine::open(set.model, set.device)
-                                     : training::open_member(find_model(set.model), member, set.device);
+  const std::string device = settle_device(set.device);
+  const auto engine = member.empty() ? Engine::open(set.model, device)
+                                     : training::open_member(find_model(set.model), member, device);
   const Classes& classes = engine->model().classes;
   std::vector<std::size_t> columns;
   std::vector<float> thresholds;

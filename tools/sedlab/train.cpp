@@ -5,6 +5,7 @@
 #include "common/fail.h"
 #include "model/locate.h"
 #include "sedlab/commands.h"
+#include "shared/device.h"
 #include "shared/interrupts.h"
 #include "shared/status_line.h"
 #include "training/dataset.h"
@@ -28,21 +29,21 @@ class Display {
     run.distillation = std::lerp(run.distillation, progress.distillation_loss, weight);
     if (progress.step > run.first_step) run.waited += progress.waited_seconds;
 
-    std::string line = fmt::format("{}: epoch {}, step {}/{}, loss {:.4f}", progress.member, progress.epoch,
+    std::string line = std::format("{}: epoch {}, step {}/{}, loss {:.4f}", progress.member, progress.epoch,
                                    progress.step, progress.steps, run.labelled);
-    if (run.unlabelled > 0) line += fmt::format(", unlabelled {:.4f}", run.unlabelled);
-    if (run.distillation > 0) line += fmt::format(", distillation {:.3f}", run.distillation);
+    if (run.unlabelled > 0) line += std::format(", unlabelled {:.4f}", run.unlabelled);
+    if (run.distillation > 0) line += std::format(", distillation {:.3f}", run.distillation);
     if (progress.step > run.first_step) {
       const double elapsed = std::chrono::duration<double>(now - run.started).count();
       const double each = elapsed / static_cast<double>(progress.step - run.first_step);
-      line += fmt::format(", {:.2f} s a step ({:.0f}% waiting for data), {} left", each,
+      line += std::format(", {:.2f} s a step ({:.0f}% waiting for data), {} left", each,
                           100 * run.waited / elapsed,
                           clock_time(each * static_cast<double>(progress.steps - progress.step)));
     }
     if (const auto& v = progress.validation) {
-      line += fmt::format("; held out: PSDS-1 {:.3f}, PSDS-2 {:.3f}, intersection F1 {:.3f}", v->psds1,
+      line += std::format("; held out: PSDS-1 {:.3f}, PSDS-2 {:.3f}, intersection F1 {:.3f}", v->psds1,
                           v->psds2, v->intersection_f1);
-      if (v->tagging_f1 > 0) line += fmt::format(", tagging F1 {:.3f}", v->tagging_f1);
+      if (v->tagging_f1 > 0) line += std::format(", tagging F1 {:.3f}", v->tagging_f1);
     }
     if (progress.validation || (!status.is_visible() && now - run.noted > std::chrono::minutes(1))) {
       status.note(line);
@@ -91,9 +92,9 @@ void TrainCommand::run() const try {
     return !Interrupts::arrived();
   };
   const auto on_note = [&](const std::string& note) { display.status.note(note); };
-  const bool whole = training::train(loaded, {data, output, member, device, on_step, on_note});
+  const bool whole = training::train(loaded, {data, output, member, settle_device(device), on_step, on_note});
   if (!whole && Interrupts::arrived()) fail("Stopped at a checkpoint. The same command resumes from it.");
-  on_note(whole ? fmt::format("The model is in \"{}\".", output) : "Other members are still to be trained.");
+  on_note(whole ? std::format("The model is in \"{}\".", output) : "Other members are still to be trained.");
 } catch (const MissingBackbone& error) {
   fail("{}; get it with: sedlab pull \"{}\"", error.what(), training::find_recipe(recipe).native());
 }

@@ -1,11 +1,11 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
+#include <print>
 
 #include "metrics/tuning.h"
 #include "sed/names.h"
 #include "sedlab/commands.h"
+#include "shared/device.h"
 #include "training/evaluation.h"
 
 namespace sed::tools {
@@ -28,8 +28,9 @@ void TuneCommand::run() const {
 
   std::vector<std::vector<metrics::Track>> members;
   std::vector<double> weights;
-  for (const Member& member : manifest.members) {
-    const auto engine = training::open_member(folder, member.name, set.device);
+  const std::string device = settle_device(set.device);
+  for (const MemberSpec& member : manifest.members) {
+    const auto engine = training::open_member(folder, member.name, device);
     const Schedule schedule = set.live ? Schedule() : Schedule::for_files(engine->model());
     members.push_back(training::score_clips(engine, schedule, truth, set.audio));
     weights.push_back(member.weight);
@@ -47,13 +48,13 @@ void TuneCommand::run() const {
   for (std::size_t m = 0; m < weights.size(); ++m) manifest.members[m].weight = weights[m];
   manifest.save(folder);
 
-  for (const Member& member : manifest.members) fmt::print("{}: weight {}\n", member.name, member.weight);
+  for (const MemberSpec& member : manifest.members) std::println("{}: weight {}", member.name, member.weight);
   for (std::size_t c = 0; c < classes.labels.size(); ++c) {
-    fmt::print("{}: median {} s, threshold {}\n", classes.labels[c], to_seconds(classes.medians[c]),
-               classes.thresholds[c]);
+    std::println("{}: median {} s, threshold {}", classes.labels[c], to_seconds(classes.medians[c]),
+                 classes.thresholds[c]);
   }
-  fmt::print("PSDS on these clips went from {:.4f} to {:.4f}. The settings are in \"{}\".\n", before,
-             tuner.objective(filtered), (folder / Manifest::kFileName).native());
+  std::println("PSDS on these clips went from {:.4f} to {:.4f}. The settings are in \"{}\".", before,
+               tuner.objective(filtered), (folder / Manifest::kFileName).native());
 }
 
 }  // namespace sed::tools

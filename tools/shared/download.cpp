@@ -39,7 +39,7 @@ int on_progress(void* context, curl_off_t total, curl_off_t done, curl_off_t /*t
                 curl_off_t /*sent*/) {
   auto& transfer = *static_cast<Transfer*>(context);
   if (total > 0) {
-    transfer.status.show(fmt::format("{} {} of {} MB",
+    transfer.status.show(std::format("{} {} of {} MB",
                                      progress_bar(static_cast<double>(done) / static_cast<double>(total)),
                                      done / 1'000'000, total / 1'000'000));
   }
@@ -63,7 +63,7 @@ void download(const Backbone& backbone) {
   const std::string url = address_of(backbone);
   const Interrupts interrupts;  // so that Ctrl-C leaves no part behind
   Transfer transfer{AtomicFile(cache_path(backbone))};
-  transfer.status.note(fmt::format("Downloading {} from {}", backbone.file,
+  transfer.status.note(std::format("Downloading {} from {}", backbone.file,
                                    backbone.url.substr(0, backbone.url.find('/', 8))));
 
   const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl(curl_easy_init(), curl_easy_cleanup);

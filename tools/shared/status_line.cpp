@@ -1,11 +1,11 @@
 #include "shared/status_line.h"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <format>
 
 namespace sed::tools {
 namespace {
@@ -22,7 +22,7 @@ void StatusLine::show(std::string_view text) {
   // Long lines are cut, not wrapped, and the cursor goes back to the first, from where clear() erases.
   const auto breaks = std::ranges::count(text, '\n');
   to_terminal(
-      fmt::format("\033[J\033[?7l{}\033[?7h\r{}", text, breaks > 0 ? fmt::format("\033[{}A", breaks) : ""));
+      std::format("\033[J\033[?7l{}\033[?7h\r{}", text, breaks > 0 ? std::format("\033[{}A", breaks) : ""));
   drawn_ = true;
   drawn_at_ = now;
 }
@@ -34,17 +34,17 @@ void StatusLine::clear() {
 
 void StatusLine::note(std::string_view text) {
   clear();
-  to_terminal(fmt::format("{}\n", text));
+  to_terminal(std::format("{}\n", text));
 }
 
 std::string progress_bar(double share, int width) {
   const auto filled = std::lround(std::clamp(share, 0.0, 1.0) * width);
-  return fmt::format("[{:#<{}}{:.<{}}]", "", filled, "", width - filled);
+  return std::format("[{:#<{}}{:.<{}}]", "", filled, "", width - filled);
 }
 
 std::string clock_time(double seconds) {
   const auto whole = std::lround(seconds);
-  return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+  return std::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
 }  // namespace sed::tools

@@ -1,6 +1,6 @@
 // Dinkel's duration-robust CRNN, and its multi-resolution variant.
 
-#include <fmt/core.h>
+#include <format>
 
 #include "nets/architectures/architectures.h"
 
@@ -9,7 +9,7 @@ namespace {
 
 void trunk(Builder& net) {
   auto block = [&net, i = 0](int channels) mutable {
-    const std::string name = fmt::format("blocks.{}", i++);
+    const std::string name = std::format("blocks.{}", i++);
     net.batch_norm(name + ".norm");
     net.convolution(name + ".conv", {.channels = channels,
                                      .slide = {.kernel = {3, 3}},

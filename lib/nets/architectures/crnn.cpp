@@ -1,6 +1,6 @@
 // The DCASE 2022 baseline, and the paper's small version of it.
 
-#include <fmt/core.h>
+#include <format>
 
 #include "nets/architectures/architectures.h"
 
@@ -18,7 +18,7 @@ void build(Builder& net, const Table& options, const std::vector<Block>& blocks,
   net.input(options.choice("front_end", {"f128", "f64"}) == 0 ? "f128" : "f64");
   net.scale(0.01, 0.5);
   for (int i = 0; const Block& block : blocks) {
-    const std::string name = fmt::format("blocks.{}", i++);
+    const std::string name = std::format("blocks.{}", i++);
     net.convolution(name + ".conv", {.channels = block.channels,
                                      .slide = {.kernel = {3, 3}},
                                      .norm = name + ".norm",

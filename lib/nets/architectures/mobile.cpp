@@ -1,6 +1,6 @@
 // EfficientNet-B0 and MobileNetV2 as clip taggers, with their tensors named as in timm. They are all head.
 
-#include <fmt/core.h>
+#include <format>
 
 #include "nets/architectures/architectures.h"
 
@@ -26,7 +26,7 @@ void inverted_bottleneck(Builder& net, const std::string& name, const Stage& sta
                          Family family) {
   const int inputs = net.channels();
   const bool expands = stage.expansion > 1;
-  auto next_norm = [&name, i = 0]() mutable { return fmt::format("{}.bn{}", name, ++i); };
+  auto next_norm = [&name, i = 0]() mutable { return std::format("{}.bn{}", name, ++i); };
   if (expands) {
     normed(net, name + ".conv_pw", next_norm(),
            {.channels = inputs * stage.expansion, .activation = family.activation});
@@ -53,7 +53,7 @@ void build(Builder& net, Family family, const std::vector<Stage>& stages) {
   for (std::size_t s = 0; s < stages.size(); ++s) {
     for (int i = 0; i < stages[s].repeats; ++i) {
       const auto block = [&](Builder& body) {
-        inverted_bottleneck(body, fmt::format("blocks.{}.{}", s, i), stages[s], i == 0 ? stages[s].stride : 1,
+        inverted_bottleneck(body, std::format("blocks.{}.{}", s, i), stages[s], i == 0 ? stages[s].stride : 1,
                             family);
       };
       i == 0 ? block(net) : net.residual(block);

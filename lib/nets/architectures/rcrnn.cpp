@@ -1,6 +1,6 @@
 // Kim and Kim's residual CRNN, alone and with a PaSST beside it.
 
-#include <fmt/core.h>
+#include <format>
 
 #include "nets/architectures/architectures.h"
 
@@ -42,11 +42,11 @@ void trunk(Builder& net, const Table& options) {
   net.input("f128");
   net.scale(0.01, 0.5);
   for (int i = 0; const int channels : {16, 32}) {
-    unit(net, fmt::format("stem.{}", i++), channels, 7, glu);
+    unit(net, std::format("stem.{}", i++), channels, 7, glu);
     net.average_pool(Extent{2, 2});
   }
   for (int i = 0; const int channels : {64, 128, 128, 128, 128}) {
-    const std::string name = fmt::format("residuals.{}", i++);
+    const std::string name = std::format("residuals.{}", i++);
     const auto skip = [&](Builder& branch) {
       if (branch.channels() != channels) branch.linear(name + ".skip", channels);
     };

@@ -2,9 +2,8 @@
 // dense convolutions on small maps, which a CPU runs and trains near its peak rate. The GRU takes 80 ms steps
 // and scores two 40 ms frames at each.
 
-#include <fmt/core.h>
-
 #include <array>
+#include <format>
 
 #include "nets/architectures/architectures.h"
 
@@ -34,17 +33,16 @@ void stream_crnn(Builder& net, const Table& options) {
   net.input("f64");
   net.scale(0.04, 1);
   for (std::size_t s = 0; s < stages.size(); ++s) {
-    unit(net, fmt::format("stages.{}", s), channels[s], stages[s]);
+    unit(net, std::format("stages.{}", s), channels[s], stages[s]);
     for (int i = 0; i < residuals[s]; ++i) {
-      net.residual([&](Builder& body) {
-        unit(body, fmt::format("stages.{}.{}", s, i), channels[s], {{3, 3}});
-      });
+      net.residual(
+          [&](Builder& body) { unit(body, std::format("stages.{}.{}", s, i), channels[s], {{3, 3}}); });
     }
   }
   net.flatten();
   unit(net, "mix", width, {});
   for (int i = 0; const int dilation : dilations) {
-    const std::string name = fmt::format("context.{}", i++);
+    const std::string name = std::format("context.{}", i++);
     net.residual([&](Builder& body) { unit(body, name, width, {.kernel = {3, 1}, .dilation = dilation}); });
   }
   net.mark_embedding();

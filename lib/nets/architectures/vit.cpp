@@ -1,6 +1,6 @@
 // ViT-Tiny under a GRU, and as PaSST-Tiny. They see the whole window, so they are all head.
 
-#include <fmt/core.h>
+#include <format>
 
 #include "nets/architectures/architectures.h"
 
@@ -25,7 +25,7 @@ void vit_tiny(Builder& net, int stride, bool patchout) {
     net.patchout(Axis::bands, 0.2);
   }
   for (int i = 0; i < 12; ++i) {
-    const std::string name = fmt::format("blocks.{}", i);
+    const std::string name = std::format("blocks.{}", i);
     net.residual([&](Builder& body) {
       body.layer_norm(name + ".norm1", 1e-6);
       body.linear(name + ".attn.qkv", 3 * kWidth);

@@ -1,6 +1,6 @@
 // A trained head on the frozen encoder of OpenAI's Whisper-tiny. It sees the whole window, so it is all head.
 
-#include <fmt/core.h>
+#include <format>
 
 #include "nets/architectures/architectures.h"
 
@@ -41,7 +41,7 @@ void whisper_gru(Builder& net, const Table& options) {
   net.convolution(encoder + "conv2",
                   {.channels = kWidth, .slide = {{3, 1}, {2, 1}}, .activation = Activation::gelu});
   net.positions(encoder + "embed_positions.weight", Axis::frames, 1500);
-  for (int i = 0; i < 4; ++i) encoder_layer(net, fmt::format("{}layers.{}", encoder, i));
+  for (int i = 0; i < 4; ++i) encoder_layer(net, std::format("{}layers.{}", encoder, i));
   net.layer_norm(encoder + "layer_norm", 1e-5);
   net.mark_embedding();
 

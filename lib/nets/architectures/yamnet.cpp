@@ -2,9 +2,8 @@
 // whole stream. Its last ones have learnt to count on the padding around a patch, and without it hear music
 // in everything, so they run on patches.
 
-#include <fmt/core.h>
-
 #include <array>
+#include <format>
 
 #include "nets/architectures/architectures.h"
 
@@ -32,7 +31,7 @@ constexpr std::array<Block, 13> kBlocks{{{1, 64},
                                          {1, 1024}}};
 
 void layer(Builder& net, int index, int channels, int kernel, int stride) {
-  net.convolution(fmt::format("layers.{}", index),
+  net.convolution(std::format("layers.{}", index),
                   {.channels = channels,
                    .slide = {{kernel, kernel}, {stride, stride}, Padding::tensorflow},
                    .activation = Activation::relu6});
@@ -50,7 +49,7 @@ void blocks(Builder& net, int first, int last) {
 
 /// A trained summary of the features at this depth.
 void tap(Builder& net, int index, int channels) {
-  const std::string name = fmt::format("taps.{}", index);
+  const std::string name = std::format("taps.{}", index);
   net.use_backbone(false);
   net.dropout(index == 0 ? 0 : 0.2);
   net.convolution(

@@ -1,0 +1,192 @@
+/**
+ * SECTION:element-eventsink
+ *
+ * Turns scores into events, and posts them on the bus as element messages. Every onset gets exactly one
+ * offset.
+ *
+ * - `sed-onset`: `id`, `label`, `class-index`, `score`, `stream-name`, and the sound's start as `timestamp`,
+ *   `stream-time`, `running-time` and, when live, `utc-time`.
+ * - `sed-offset`: the same with the peak `score`, and `duration`, `end-stream-time`, `end-running-time`,
+ * `reason`.
+ * - `sed-status`: `stream-name`, `state`, `running-time`, `level`, `lag`, `skipped`, `labels`, `scores`.
+ *
+ * |[
+ * gst-launch-1.0 -q filesrc location=dog.ogg ! decodebin ! audioconvert ! audioresample \
+ *     ! melspec ! sedensemble ! medianfilter ! eventsink classes='<"Dog">' location=- format=jsonl
+ * ]|
+ */
+
+#include <gst/base/gstbasesink.h>
+
+#include <atomic>
+
+#include "elements/elements.h"
+#include "glue/element.h"
+#include "glue/timer.h"
+#include "sed/error.h"
+#include "stream/advice.h"
+#include "stream/announcer.h"
+
+namespace sed::gst {
+namespace {
+
+// The timeout may be changed at any time, so the timer never sleeps longer.
+constexpr GstClockTime kLongestSleep = GST_SECOND;
+
+/// A bin does not pass PLAYING on to a sink that is still waiting for its first data.
+bool is_meant_to_play(GstElement* element) {
+  GST_OBJECT_LOCK(element);
+  const bool playing = GST_STATE_TARGET(element) == GST_STATE_PLAYING;
+  const bool waiting = GST_STATE_PENDING(element) != GST_STATE_VOID_PENDING;
+  GST_OBJECT_UNLOCK(element);
+  const auto parent = own(playing || !waiting ? nullptr : gst_element_get_parent(element));
+  return playing || (parent && is_meant_to_play(GST_ELEMENT_CAST(parent.get())));
+}
+
+class EventSink;
+using Type = ElementType<EventSink, GstBaseSink, GstBaseSinkClass>;
+
+class EventSink final : public Configurable<SinkSettings> {
+ public:
+  explicit EventSink(GstElement* element) : element_(element), pad_(GST_BASE_SINK_PAD(element)) {
+    advise_on_mismatch(pad_, "eventsink takes scores: put melspec ! sedensemble before it, or use sedbin.");
+    // With sync, the analysis delay would become the whole pipeline's latency.
+    gst_base_sink_set_sync(GST_BASE_SINK_CAST(element), FALSE);
+    gst_base_sink_set_last_sample_enabled(GST_BASE_SINK_CAST(element), FALSE);
+  }
+
+  static void init_class(GstBaseSinkClass* sink_class) {
+    GstElementClass* element_class = GST_ELEMENT_CLASS(sink_class);
+    gst_element_class_set_static_metadata(element_class, "Sound event sink", "Sink/Analyzer/Audio",
+                                          "Posts each sound's onset and offset on the bus",
+                                          "The gst-sed authors");
+    add_pad_template(element_class, "sink", GST_PAD_SINK, kScoresType);
+    sink_class->render = [](GstBaseSink* sink, GstBuffer* buffer) {
+      return Type::of(sink).with_announcer([&](Announcer& announcer) { announcer.take(buffer); })
+                 ? GST_FLOW_OK
+                 : GST_FLOW_ERROR;
+    };
+    sink_class->event = [](GstBaseSink* sink, GstEvent* event) -> gboolean {
+      if (Type::of(sink).handle(event)) return Type::parent_class()->event(sink, event);
+      gst_event_unref(event);
+      return FALSE;
+    };
+    // The base class drops a buffer outside the segment. Ours hold scores for earlier times than their own.
+    sink_class->get_times = [](GstBaseSink* sink, GstBuffer* buffer, GstClockTime* start, GstClockTime* end) {
+      const GstSegment& segment = sink->segment;
+      *start = std::clamp(buffer->pts, segment.start, std::max(segment.start + 1, segment.stop) - 1);
+      if (!GST_BUFFER_PTS_IS_VALID(buffer)) *start = segment.start;
+      *end = *start + 1;
+    };
+  }
+
+  void set_property(std::size_t index, const GValue* value) override {
+    std::unique_lock lock(settings_mutex_);
+    SinkSettings changed = settings_;
+    SinkSettings::properties()[index].set(changed, value);
+    try {
+      if (model_) changed.rules(*model_);
+    } catch (const Error& error) {
+      lock.unlock();
+      return post_warning(element_, std::string(error.what()) + " The old value stays.");
+    }
+    settings_ = std::move(changed);
+    settings_changed_ = true;
+  }
+
+  GstStateChangeReturn change_state(GstStateChange transition, const auto& parent) {
+    if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) {
+      const std::scoped_lock lock(announcer_mutex_);
+      announcer_.emplace(element_, pad_, settings(), next_id_);
+    }
+    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) timer_.stop();
+    const GstStateChangeReturn result = parent();
+    // Not only from PLAYING on: a live source that never sends anything keeps the sink from getting there.
+    if (transition == GST_STATE_CHANGE_READY_TO_PAUSED && result != GST_STATE_CHANGE_FAILURE) timer_.start();
+    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) stop();
+    return result;
+  }
+
+ private:
+  /// Returns false if it failed, and then the error has been posted.
+  bool with_announcer(const auto& action) {
+    return guarded(element_, false, [&] {
+      const std::scoped_lock lock(announcer_mutex_);
+      if (!announcer_) return true;
+      if (settings_changed_.exchange(false)) announcer_->apply(settings());
+      action(*announcer_);
+      return true;
+    });
+  }
+
+  bool handle(GstEvent* event) {
+    const GstEventType type = GST_EVENT_TYPE(event);
+    const std::optional<Reason> reason = type == GST_EVENT_FLUSH_STOP ? Reason::flush : boundary_of(event);
+    if (!reason) return true;
+    at_end_ = type == GST_EVENT_EOS;
+    return with_announcer([&](Announcer& announcer) {
+      announcer.end_stream(*reason);
+      if (type == GST_EVENT_CAPS) set_caps(announcer, event);
+      if (type != GST_EVENT_SEGMENT) return;
+      const GstSegment* segment = nullptr;
+      gst_event_parse_segment(event, &segment);
+      if (segment->format == GST_FORMAT_TIME) announcer.set_segment(*segment);
+    });
+  }
+
+  void set_caps(Announcer& announcer, GstEvent* event) {
+    const GstCaps* caps = caps_of(event);
+    const ScoreFormat format = ScoreFormat::from_caps(caps);
+    {
+      const std::scoped_lock lock(settings_mutex_);
+      settings_.rules(format.layout.classes);
+      model_ = format.layout.classes;
+      settings_changed_ = true;
+    }
+    announcer.set_format(format);
+  }
+
+  void stop() {
+    with_announcer([](Announcer& announcer) { announcer.end_stream(Reason::stopped); });
+    const std::scoped_lock lock(announcer_mutex_, settings_mutex_);
+    announcer_.reset();
+    model_.reset();
+    at_end_ = false;
+  }
+
+  /// Returns when to check again.
+  GstClockTime check_for_stall() {
+    GstClockTime wait = kLongestSleep;
+    // A stream that is busy, if only writing to a full pipe, must not hold up the others' checks.
+    const std::unique_lock lock(announcer_mutex_, std::try_to_lock);
+    if (!lock || at_end_) return wait;
+    const bool playing = is_meant_to_play(element_);
+    with_announcer([&](Announcer& announcer) { wait = std::min(wait, announcer.check_for_stall(playing)); });
+    return wait;
+  }
+
+  GstElement* element_;
+  GstPad* pad_;
+  Timer timer_{[this] { return check_for_stall(); }};
+  std::atomic<bool> at_end_ = false;
+
+  std::optional<Classes> model_;  // guarded by settings_mutex_
+  std::atomic<bool> settings_changed_ = false;
+
+  // Guards the two below. It is held while posting, which keeps messages in order. Properties never take it,
+  // so a bus handler may change them.
+  std::recursive_mutex announcer_mutex_;
+  std::optional<Announcer> announcer_;
+  std::uint64_t next_id_ = 1;
+};
+
+GType type() {
+  static const GType kType = Type::define(GST_TYPE_BASE_SINK, "SedEventSink");
+  return kType;
+}
+
+}  // namespace
+
+const ElementKind kEventSink{"eventsink", type, EventSink::describe_properties};
+
+}  // namespace sed::gst

@@ -1,0 +1,123 @@
+#pragma once
+
+// C++ values in and out of GValues. A list is a GstValueArray.
+
+#include <gst/gst.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "glue/handles.h"
+
+namespace sed::gst {
+
+/// A GValue of one type, unset when it goes.
+class Value {
+ public:
+  explicit Value(GType type) { g_value_init(&value_, type); }
+  Value(const Value&) = delete;
+  Value& operator=(const Value&) = delete;
+  ~Value() { g_value_unset(&value_); }
+
+  GValue* get() { return &value_; }
+
+ private:
+  GValue value_ = G_VALUE_INIT;
+};
+
+template <typename T>
+concept List = std::is_same_v<T, std::vector<typename T::value_type>>;
+
+/// Each enum that is a property specialises this.
+template <typename Enum>
+GType enum_type();
+
+template <typename T>
+GType type_of() {
+  if constexpr (std::is_same_v<T, bool>)
+    return G_TYPE_BOOLEAN;
+  else if constexpr (std::is_same_v<T, int>)
+    return G_TYPE_INT;
+  else if constexpr (std::is_same_v<T, guint64>)
+    return G_TYPE_UINT64;
+  else if constexpr (std::is_floating_point_v<T>)
+    return G_TYPE_DOUBLE;
+  else if constexpr (std::is_same_v<T, std::string>)
+    return G_TYPE_STRING;
+  else if constexpr (List<T>)
+    return GST_TYPE_ARRAY;
+  else
+    return enum_type<T>();
+}
+
+template <typename T>
+void store(const T& from, GValue* to) {
+  if constexpr (std::is_same_v<T, bool>)
+    g_value_set_boolean(to, from);
+  else if constexpr (std::is_same_v<T, int>)
+    g_value_set_int(to, from);
+  else if constexpr (std::is_same_v<T, guint64>)
+    g_value_set_uint64(to, from);
+  else if constexpr (std::is_floating_point_v<T>)
+    g_value_set_double(to, from);
+  else if constexpr (std::is_same_v<T, std::string>)
+    g_value_set_string(to, from.c_str());
+  else if constexpr (std::is_enum_v<T>)
+    g_value_set_enum(to, static_cast<int>(from));
+  else {
+    for (const auto& item : from) {
+      Value value(type_of<typename T::value_type>());
+      store(item, value.get());
+      gst_value_array_append_value(to, value.get());
+    }
+  }
+}
+
+/// Nothing if the value is absent or of another type.
+template <typename T>
+std::optional<T> load(const GValue* from) {
+  if (from == nullptr || !G_VALUE_HOLDS(from, type_of<T>())) return std::nullopt;
+  if constexpr (std::is_same_v<T, bool>)
+    return g_value_get_boolean(from) != 0;
+  else if constexpr (std::is_same_v<T, int>)
+    return g_value_get_int(from);
+  else if constexpr (std::is_same_v<T, guint64>)
+    return g_value_get_uint64(from);
+  else if constexpr (std::is_floating_point_v<T>)
+    return static_cast<T>(g_value_get_double(from));
+  else if constexpr (std::is_same_v<T, std::string>)
+    return text_of(g_value_get_string(from));
+  else if constexpr (std::is_enum_v<T>)
+    return static_cast<T>(g_value_get_enum(from));
+  else {
+    T items;
+    for (guint i = 0; i < gst_value_array_get_size(from); ++i) {
+      const auto item = load<typename T::value_type>(gst_value_array_get_value(from, i));
+      if (!item) return std::nullopt;
+      items.push_back(*item);
+    }
+    return items;
+  }
+}
+
+template <typename T>
+void set_field(GstStructure* structure, const char* name, const T& content) {
+  Value value(type_of<T>());
+  store(content, value.get());
+  gst_structure_set_value(structure, name, value.get());
+}
+
+template <typename T>
+std::optional<T> field(const GstStructure* structure, const char* name) {
+  return load<T>(gst_structure_get_value(structure, name));
+}
+
+template <typename T>
+void set_property(gpointer object, const char* name, const T& content) {
+  Value value(type_of<T>());
+  store(content, value.get());
+  g_object_set_property(G_OBJECT(object), name, value.get());
+}
+
+}  // namespace sed::gst

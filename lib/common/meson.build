@@ -1,0 +1,2 @@
+common_sources = files('files.cpp', 'names.cpp', 'svg.cpp')
+common_deps = [dependency('nettle')]

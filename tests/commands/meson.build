@@ -1,0 +1,14 @@
+executable('test-camera', 'camera.c', dependencies: rtsp_server_dep)
+
+suites += {
+  'commands': [
+    files(
+      'camera_test.cpp',
+      'docs_test.cpp',
+      'examples_test.cpp',
+      'files_test.cpp',
+      'microphone_test.cpp',
+    ),
+    [training_dep, elements_dep, rtsp_server_dep],
+  ],
+}
