@@ -109,20 +109,18 @@ import('pkgconfig').generate(name: 'sedcore', description: 'Streaming sound even
                              uninstalled_variables: {'headers': '${srcdir}/lib/include'})
 
 torch_cuda = cpp.find_library('torch_cuda', dirs: torch_dirs, required: get_option('cuda'))
-# CUDA's headers, from NVIDIA's wheels beside LibTorch's or else from the toolkit.
-cuda_headers = torch_root / '../nvidia/cu13/include'
-if torch_root != '' and fs.exists(cuda_headers / 'crt/host_config.h')
-  cuda_dep = declare_dependency(compile_args: '-idirafter' + cuda_headers)
+# CUDA's headers and runtime, from NVIDIA's wheels beside LibTorch's or else from the toolkit.
+cuda_wheels = torch_root / '../nvidia/cu13'
+if torch_root != '' and fs.exists(cuda_wheels / 'include/crt/host_config.h')
+  cuda_dep = declare_dependency(compile_args: '-idirafter' + cuda_wheels / 'include',
+                                link_args: ['-L' + cuda_wheels / 'lib', '-l:libcudart.so.13'])
 else
-  cuda_dep = dependency('cuda', required: get_option('cuda'), include_type: 'system')
+  cuda_dep = dependency('cuda', modules: 'cudart', static: false, required: get_option('cuda'), include_type: 'system')
 endif
 cuda_module = []
 if torch_cuda.found() and cuda_dep.found()
   cuda_module = shared_library('sedcuda', 'engine/cuda_module.cpp',
-    dependencies: [
-      torch_dep, torch_cuda, cpp.find_library('c10_cuda', dirs: torch_dirs),
-      cuda_dep.partial_dependency(compile_args: true, includes: true),
-    ],
+    dependencies: [torch_dep, torch_cuda, cpp.find_library('c10_cuda', dirs: torch_dirs), cuda_dep],
     install: true,
     install_rpath: torch_rpath,
   )
