@@ -32,7 +32,8 @@ struct Settings {
         {"channel", &Settings::channel, Mutable::ready,
          "The channel to listen to, counted from 0 (-1 = the mean of all channels' power spectra)", -1, 63},
         {"front-end", &Settings::front_end, Mutable::ready,
-         "The spectrogram to make when nothing downstream asks for one: f64, f128, yamnet or whisper"},
+         "The spectrogram to make when nothing downstream asks for one: f64, f64-ac, f128, yamnet or "
+         "whisper"},
     };
     return kProperties;
   }

@@ -135,7 +135,7 @@ class MemberRun {
                     [&network = network_, wanted](const Graphs::Inputs& batch) {
                       nets::Pass pass{.wanted_from = wanted};
                       const at::Tensor scores = network.head(batch, pass).contiguous();
-                      return Graphs::Outcome{{scores}, {pass.skipped}, pass.multiply_adds};
+                      return Graphs::Outcome{{scores}, {pass.out.skipped}, pass.out.multiply_adds};
                     });
     multiply_adds_ += outcome.multiply_adds;
     results_.push_back(

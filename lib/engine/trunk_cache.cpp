@@ -30,8 +30,8 @@ nets::Frames forward_in_pieces(const nets::Sequence& trunk, const at::Tensor& in
   std::vector<at::Tensor> outputs;
   std::int64_t settled = 0;
   for (const at::Tensor& piece : pieces) {
-    pass.next_slot = 0;
-    pass.more_follows = &piece != &pieces.back();
+    pass.stream->next_slot = 0;
+    pass.stream->more_follows = &piece != &pieces.back();
     const nets::Frames output = trunk.forward({piece, piece.size(1)}, pass);
     outputs.push_back(output.values);
     settled += output.settled;
@@ -44,13 +44,14 @@ nets::Frames forward_in_pieces(const nets::Sequence& trunk, const at::Tensor& in
 Graphs::Outcome run_trunk(const nets::Sequence& trunk, std::span<const std::int64_t> layout,
                           const Graphs::Inputs& inputs, bool one_piece) {
   const at::Tensor& input = inputs[0].front();
-  std::vector<at::Tensor> slots;
-  if (!layout.empty()) slots = unpack(inputs[1].size() == 1 ? inputs[1].front() : at::cat(inputs[1]), layout);
-  nets::Pass pass{.pending = &slots};
+  nets::StreamState stream;
+  if (!layout.empty())
+    stream.slots = unpack(inputs[1].size() == 1 ? inputs[1].front() : at::cat(inputs[1]), layout);
+  nets::Pass pass{.stream = &stream};
   const nets::Frames output = forward_in_pieces(trunk, input, pass);
 
-  Graphs::Outcome outcome{.tensors = {output.values}, .multiply_adds = pass.multiply_adds};
-  for (const at::Tensor& slot : slots) {
+  Graphs::Outcome outcome{.tensors = {output.values}, .multiply_adds = pass.out.multiply_adds};
+  for (const at::Tensor& slot : stream.slots) {
     const std::array<std::int64_t, 4> undefined{0, -1, 0, 0};
     const at::IntArrayRef shape = slot.defined() ? slot.sizes() : undefined;
     outcome.notes.insert(outcome.notes.end(), shape.begin() + 1, shape.end());

@@ -29,10 +29,12 @@ struct Definition {
   kernels::LogMel::Scale log;
 };
 
-const std::array<Definition, 4>& definitions() {
+const std::array<Definition, 5>& definitions() {
   constexpr float kLog10 = std::numbers::log10e_v<float>;
-  static const std::array<Definition, 4> kDefinitions{{
+  static const std::array<Definition, 5> kDefinitions{{
       {{"f64", 512, 160, 64}, Window::hann, 512, false, Mel::htk, 0, 8000, {10 * kLog10, 0, -100, 200}},
+      // Its window confines a DC offset to the first two bins, and its filters begin above them.
+      {{"f64-ac", 512, 160, 64}, Window::hann, 512, false, Mel::htk, 40, 8000, {10 * kLog10, 0, -100, 200}},
       {{"f128", 2048, 256, 128},
        Window::symmetric_hamming,
        2048,

@@ -31,10 +31,10 @@ class Branches final : public Layer {
   Frames forward(Frames input, Pass& pass) const override {
     std::vector<Frames> outputs;
     for (const Sequence& branch : branches_) outputs.push_back(branch.forward(input, pass));
-    const std::int64_t settled = pass.pending != nullptr ? align(outputs, pass) : 0;
+    const std::int64_t settled = pass.stream != nullptr ? align(outputs, *pass.stream) : 0;
 
     // A gate that sums up a head's whole window has one frame, which stands for all.
-    const bool spreads = pass.pending == nullptr && combine_ == Combine::multiply;
+    const bool spreads = pass.stream == nullptr && combine_ == Combine::multiply;
     std::int64_t length = outputs.front().values.size(1);
     for (const Frames& output : outputs) length = spreads ? length : std::min(length, output.values.size(1));
     std::vector<at::Tensor> parts;
@@ -49,17 +49,17 @@ class Branches final : public Layer {
 
  private:
   /// Puts each branch's waiting frames before its output. Returns how many frames are settled in all of them.
-  static std::int64_t align(std::vector<Frames>& outputs, Pass& pass) {
-    const std::size_t first_slot = pass.next_slot;
+  static std::int64_t align(std::vector<Frames>& outputs, StreamState& stream) {
+    const std::size_t first_slot = stream.next_slot;
     for (Frames& output : outputs) {
-      const at::Tensor& waiting = (*pass.pending)[pass.take_slot()];
+      const at::Tensor& waiting = stream.take_slot();
       if (waiting.defined())
         output = {at::cat({waiting, output.values}, 1), waiting.size(1) + output.settled};
     }
     const std::int64_t settled = std::ranges::min(outputs, {}, &Frames::settled).settled;
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       const Frames& output = outputs[i];
-      (*pass.pending)[first_slot + i] =
+      stream.slots[first_slot + i] =
           output.settled > settled ? output.values.slice(1, settled, output.settled) : at::Tensor();
     }
     return settled;

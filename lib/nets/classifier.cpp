@@ -19,9 +19,9 @@ class ClassifierLayer final : public Layer {
     const at::Tensor frames = per_subframe(scores.forward(input, pass));
     if (pass.wants_clip_scores || spec_.clip_level) {
       const at::Tensor weights = weights_of(frames, input, pass);
-      pass.clip_scores = ((frames * weights).sum(1) / weights.sum(1)).squeeze(1);
+      pass.out.clip_scores = ((frames * weights).sum(1) / weights.sum(1)).squeeze(1);
     }
-    return {spec_.clip_level ? pass.clip_scores.view({-1, 1, 1, classes_}) : frames};
+    return {spec_.clip_level ? pass.out.clip_scores.view({-1, 1, 1, classes_}) : frames};
   }
 
  private:

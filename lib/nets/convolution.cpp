@@ -23,7 +23,7 @@ struct BatchNorm {
 
   at::Tensor operator()(const at::Tensor& x, const Pass& pass) const {
     const at::Tensor cells = x.reshape({-1, x.size(3)});
-    return at::batch_norm(cells, weight, bias, mean, variance, pass.practice != nullptr, 0.1, epsilon, true)
+    return at::batch_norm(cells, weight, bias, mean, variance, pass.training != nullptr, 0.1, epsilon, true)
         .view_as(x);
   }
 
@@ -85,7 +85,7 @@ class ConvolutionLayer final : public SlidingLayer {
 
   at::Tensor slide_with_torch(const at::Tensor& padded, int band_padding, Pass& pass) const override {
     const at::ScalarType type =
-        pass.practice != nullptr && !frozen_ ? pass.practice->precision : weight_.scalar_type();
+        pass.training != nullptr && !frozen_ ? pass.training->precision : weight_.scalar_type();
     const at::Tensor x = padded.to(type);
     const at::Tensor bias = bias_.defined() ? bias_.to(type) : bias_;
     const Slide& s = slide();

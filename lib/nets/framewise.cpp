@@ -71,8 +71,8 @@ void Builder::activation(Activation activation) {
 void Builder::dropout(double probability) {
   if (!own_->trainable() || probability == 0) return;
   add_stateless([kept = 1 - probability](const at::Tensor& x, Pass& pass) {
-    if (pass.practice == nullptr) return x;
-    return x * at::empty_like(x).bernoulli_(kept, pass.practice->generator).div_(kept);
+    if (pass.training == nullptr) return x;
+    return x * at::empty_like(x).bernoulli_(kept, pass.training->generator).div_(kept);
   });
 }
 
@@ -146,7 +146,7 @@ void Builder::highest_of(const std::vector<std::vector<int>>& groups) {
 void Builder::mark_embedding() {
   network_->embedding_stride_ = stride_;
   network_->embedding_channels_ = channels_;
-  add_stateless([](const at::Tensor& x, Pass& pass) { return pass.embedding = x; });
+  add_stateless([](const at::Tensor& x, Pass& pass) { return pass.out.embedding = x; });
 }
 
 }  // namespace sed::nets

@@ -62,7 +62,7 @@ class BidirectionalGru final : public Layer {
     const at::Tensor& x = input.values;
     const std::int64_t skipped = plan(x.size(0), x.size(1), pass);
     const auto halves = x.squeeze(2).to(at::kFloat).chunk(2, 2);
-    const Samples horizon = pass.practice != nullptr ? pass.practice->horizon : 0;
+    const Samples horizon = pass.training != nullptr ? pass.training->horizon : 0;
     const at::Tensor ahead = forward_.run_with_torch(halves[0]).slice(1, skipped);
     const at::Tensor back = run_backward(halves[1].slice(1, skipped), units_covering(horizon, stride_));
     return {at::cat({ahead, back}, 2).unsqueeze(2)};
@@ -73,8 +73,8 @@ class BidirectionalGru final : public Layer {
   std::int64_t plan(std::int64_t batch, std::int64_t steps, Pass& pass) const {
     const std::int64_t skipped =
         last_ ? std::clamp<std::int64_t>(pass.wanted_from / stride_, 0, steps - 1) : 0;
-    if (last_) pass.skipped = skipped * stride_;
-    pass.multiply_adds += batch * (2 * steps - skipped) * 3 * size_ * size_;
+    if (last_) pass.out.skipped = skipped * stride_;
+    pass.out.multiply_adds += batch * (2 * steps - skipped) * 3 * size_ * size_;
     return skipped;
   }
 
@@ -103,9 +103,23 @@ class BidirectionalGru final : public Layer {
     at::Tensor y = at::empty({std::ssize(items), wanted, 1, out_step}, at::kFloat);
     auto* out = y.mutable_data_ptr<float>();
     const std::int64_t out_item = wanted * out_step;
-    kernels::run_gru({steps, items, 0, in_step, skipped, out, out_item, out_step}, *forward_.packed());
-    kernels::run_gru({wanted, items, steps * in_step - 3 * size_, -in_step, 0, out + out_item - size_,
-                      out_item, -out_step},
+    kernels::run_gru({.steps = steps,
+                      .projections = items,
+                      .projection_offset = 0,
+                      .projection_step_stride = in_step,
+                      .silent_steps = skipped,
+                      .output = out,
+                      .output_batch_stride = out_item,
+                      .output_step_stride = out_step},
+                     *forward_.packed());
+    kernels::run_gru({.steps = wanted,
+                      .projections = items,
+                      .projection_offset = steps * in_step - 3 * size_,
+                      .projection_step_stride = -in_step,
+                      .silent_steps = 0,
+                      .output = out + out_item - size_,
+                      .output_batch_stride = out_item,
+                      .output_step_stride = -out_step},
                      *backward_.packed());
     return y;
   }

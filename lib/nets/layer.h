@@ -1,6 +1,5 @@
 #pragma once
 
-#include <ATen/core/Generator.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/cat.h>
 
@@ -8,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "sed/samples.h"
+#include "nets/pass.h"
 
 namespace sed::nets {
 
@@ -18,40 +17,6 @@ namespace sed::nets {
 struct Frames {
   at::Tensor values;  // [batch][frame][band][channel]
   std::int64_t settled = 0;
-};
-
-/// What only a training step needs.
-struct Practice {
-  at::Generator generator;
-  at::ScalarType precision = at::kFloat;
-  /// If not 0, a GRU's backward direction starts afresh this often, as it does at a live window's newest
-  /// edge.
-  Samples horizon = 0;
-};
-
-/// One call of a network.
-struct Pass {
-  /// The input that each layer of a trunk has kept from the last call, in the order in which they ask for it.
-  /// Null for a whole clip.
-  std::vector<at::Tensor>* pending = nullptr;
-  /// The input is not the newest, so no provisional frame is wanted.
-  bool more_follows = false;
-  const Practice* practice = nullptr;
-  /// The caller needs no scores before this position in the window...
-  Samples wanted_from = 0;
-  /// ...and the scores begin at this one.
-  Samples skipped = 0;
-  bool wants_clip_scores = false;
-  at::Tensor clip_scores;  // [batch][class]
-  at::Tensor embedding;    // [batch][frame][1][channel]
-  std::int64_t multiply_adds = 0;
-
-  std::size_t next_slot = 0;
-  /// The next layer's place in `pending`; undefined at the start of a stream.
-  std::size_t take_slot() {
-    if (next_slot == pending->size()) pending->emplace_back();
-    return next_slot++;
-  }
 };
 
 class Layer {

@@ -30,7 +30,7 @@ class Network {
   bool clip_level() const { return clip_level_; }
   /// Windows start at multiples of this, so that all frames lie on grids fixed at the stream's start.
   Samples step() const;
-  /// The length and the width of a frame of Pass::embedding.
+  /// The length and the width of a frame of SideOutputs::embedding.
   Samples embedding_stride() const { return embedding_stride_; }
   int embedding_channels() const { return embedding_channels_; }
 

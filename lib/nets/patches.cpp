@@ -13,9 +13,9 @@ class Patches final : public SlidingLayer {
  private:
   at::Tensor slide_with_torch(const at::Tensor& padded, int /*band_padding*/, Pass& pass) const override {
     const at::Tensor patches = padded.unfold(1, slide().kernel.frames, slide().stride.frames).movedim(4, 2);
-    Pass alone{.practice = pass.practice};
+    Pass alone{.training = pass.training};
     const at::Tensor results = body_->forward({patches.flatten(0, 1)}, alone).values;
-    pass.multiply_adds += alone.multiply_adds;
+    pass.out.multiply_adds += alone.out.multiply_adds;
     return results.mean({1, 2}).view({patches.size(0), patches.size(1), 1, -1});
   }
 

@@ -85,20 +85,25 @@ at::Tensor SlidingLayer::pad(const at::Tensor& kept, const at::Tensor& x, int af
 }
 
 Frames SlidingLayer::forward(Frames input, Pass& pass) const {
-  const bool remembers = pass.pending != nullptr && slide_.kernel.frames > 1;
+  const bool remembers = pass.stream != nullptr && slide_.kernel.frames > 1;
   at::Tensor none;
-  at::Tensor& kept = remembers ? (*pass.pending)[pass.take_slot()] : none;
-  const int after = pass.more_follows ? 0 : frames_after_;
+  at::Tensor& kept = remembers ? pass.stream->take_slot() : none;
+  const int after = pass.stream != nullptr && pass.stream->more_follows ? 0 : frames_after_;
   const at::Tensor padded = pad(kept, input.values, after);
 
   const std::int64_t settled_input = padded.size(1) - after - (input.values.size(1) - input.settled);
   Frames output{.settled = outputs_of(settled_input)};
   if (remembers) kept = padded.slice(1, output.settled * slide_.stride.frames, settled_input);
 
-  const kernels::Geometry geometry{
-      padded.size(0),       padded.size(1),       padded.size(2) + 2L * torch_bands_,
-      padded.size(3),       slide_.kernel.frames, slide_.kernel.bands,
-      slide_.stride.frames, slide_.stride.bands,  slide_.dilation};
+  const kernels::Geometry geometry{.batch = padded.size(0),
+                                   .frames = padded.size(1),
+                                   .bands = padded.size(2) + 2L * torch_bands_,
+                                   .channels = padded.size(3),
+                                   .kernel_frames = slide_.kernel.frames,
+                                   .kernel_bands = slide_.kernel.bands,
+                                   .stride_frames = slide_.stride.frames,
+                                   .stride_bands = slide_.stride.bands,
+                                   .dilation = slide_.dilation};
   const std::int64_t frames = outputs_of(geometry.frames);
   if (frames > 0 && !use_kernels_) {
     output.values = slide_with_torch(padded, torch_bands_, pass);
@@ -108,7 +113,7 @@ Frames SlidingLayer::forward(Frames input, Pass& pass) const {
     if (frames > 0)
       slide_with_kernel(padded.const_data_ptr<float>(), geometry, output.values.mutable_data_ptr<float>());
   }
-  pass.multiply_adds += output.values.numel() * multiply_adds_per_output();
+  pass.out.multiply_adds += output.values.numel() * multiply_adds_per_output();
   return output;
 }
 

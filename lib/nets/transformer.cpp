@@ -17,7 +17,7 @@ void Builder::attention(int heads) {
   add_stateless([heads, width = channels_](const at::Tensor& x, Pass& pass) {
     const std::int64_t cells = x.size(1) * x.size(2);
     const at::Tensor parts = x.reshape({x.size(0), cells, 3, heads, width / heads}).permute({2, 0, 3, 1, 4});
-    pass.multiply_adds += 2 * x.size(0) * cells * cells * width;
+    pass.out.multiply_adds += 2 * x.size(0) * cells * cells * width;
     const at::Tensor mixed = at::scaled_dot_product_attention(parts[0], parts[1], parts[2]);
     return mixed.transpose(1, 2).reshape({x.size(0), x.size(1), x.size(2), width});
   });
@@ -38,10 +38,10 @@ void Builder::positions(const std::string& name, Axis axis, int size) {
 void Builder::patchout(Axis axis, double share) {
   start_head();
   add_stateless([axis = static_cast<int>(axis), share](const at::Tensor& x, Pass& pass) {
-    if (pass.practice == nullptr) return x;
+    if (pass.training == nullptr) return x;
     const std::int64_t length = x.size(axis);
     const auto dropped = static_cast<std::int64_t>(share * static_cast<double>(length));
-    const at::Tensor order = at::randperm(length, pass.practice->generator, x.options().dtype(at::kLong));
+    const at::Tensor order = at::randperm(length, pass.training->generator, x.options().dtype(at::kLong));
     return x.index_select(axis, std::get<0>(order.slice(0, dropped).sort()));
   });
 }

@@ -7,7 +7,7 @@
 #include "engine/runtime.h"
 #include "nets/network.h"
 #include "sed/median_filter.h"
-#include "training/audio_file.h"
+#include "training/data/audio_file.h"
 
 namespace sed::training {
 namespace {

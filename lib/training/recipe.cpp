@@ -15,8 +15,8 @@ constexpr Range<int> kClips{0, 100'000};
 constexpr Range<double> kShare{0, 1};
 
 /// The defaults are the paper's.
-Course read_course(const Table& t) {
-  Course course{
+TrainingSettings read_settings(const Table& t) {
+  TrainingSettings settings{
       .regime = static_cast<Regime>(
           t.choice("regime", {"supervised", "mean-teacher", "uda", "noisy-student", "pseudo-strong"})),
       .teacher = t.text("teacher", ""),
@@ -44,37 +44,38 @@ Course read_course(const Table& t) {
       .live = t.number("live", kShare, 0),
   };
   if (const int last_epoch = t.integer("last_epoch", kSteps, 0); last_epoch > 0) {
-    course.epochs = std::min(course.epochs, last_epoch);
-    course.patience = 0;
+    settings.epochs = std::min(settings.epochs, last_epoch);
+    settings.patience = 0;
   }
-  return course;
+  return settings;
 }
 
-void check_course(const Recipe& recipe, std::size_t index, const Table& table) {
-  const Course& course = recipe.courses[index];
-  const bool taught = course.regime == Regime::noisy_student || course.regime == Regime::pseudo_strong;
-  if (taught == course.teacher.empty()) {
+void check_settings(const Recipe& recipe, std::size_t index, const Table& table) {
+  const TrainingSettings& settings = recipe.training[index];
+  const bool taught = settings.regime == Regime::noisy_student || settings.regime == Regime::pseudo_strong;
+  if (taught == settings.teacher.empty()) {
     table.reject("teacher", "is needed by the noisy-student and pseudo-strong regimes, and only by them");
   }
-  if (taught && recipe.index_of_member(course.teacher) >= index)
+  if (taught && recipe.index_of_member(settings.teacher) >= index)
     table.reject("teacher", "must be an earlier member");
-  if (!course.start_from.empty()) recipe.manifest.backbone(course.start_from);
-  if (!course.start_from.empty() && !course.start_from_model.empty())
+  if (!settings.start_from.empty()) recipe.manifest.backbone(settings.start_from);
+  if (!settings.start_from.empty() && !settings.start_from_model.empty())
     table.reject("start_from_model", "cannot stand beside start_from");
-  if (course.distillation > 0 && !recipe.distillation) table.reject("distil", "needs a [distillation] table");
-  if (course.distillation > 0 && course.mixup > 0) table.reject("distil", "needs mixup = 0");
-  if (course.from_member.empty()) return;
+  if (settings.distillation > 0 && !recipe.distillation)
+    table.reject("distil", "needs a [distillation] table");
+  if (settings.distillation > 0 && settings.mixup > 0) table.reject("distil", "needs mixup = 0");
+  if (settings.from_member.empty()) return;
 
-  const std::size_t source = recipe.index_of_member(course.from_member);
+  const std::size_t source = recipe.index_of_member(settings.from_member);
   const MemberSpec& own = recipe.manifest.members[index];
   const MemberSpec& other = recipe.manifest.members[source];
-  if (recipe.courses[source].is_copy() || own.architecture != other.architecture ||
+  if (recipe.training[source].is_copy() || own.architecture != other.architecture ||
       own.options.str() != other.options.str()) {
     table.reject("from_member", "must name a trained member of the same architecture and options");
   }
-  if (!recipe.courses[source].teacher.empty() && source > index)
+  if (!recipe.training[source].teacher.empty() && source > index)
     table.reject("from_member", "must be an earlier member");
-  if (course.from_mean_teacher && recipe.courses[source].regime != Regime::mean_teacher) {
+  if (settings.from_mean_teacher && recipe.training[source].regime != Regime::mean_teacher) {
     table.reject("from_mean_teacher", "needs a member of the mean-teacher regime");
   }
 }
@@ -109,9 +110,9 @@ Recipe Recipe::load(const fs::path& path, const std::vector<std::string>& assign
 
   const std::vector<Table> members = table.tables("members");
   for (const Table& member : members)
-    recipe.courses.push_back(read_course(member.over(table.table("training"))));
+    recipe.training.push_back(read_settings(member.over(table.table("training"))));
   table.reject_unread();
-  for (std::size_t i = 0; i < members.size(); ++i) check_course(recipe, i, members[i]);
+  for (std::size_t i = 0; i < members.size(); ++i) check_settings(recipe, i, members[i]);
   return recipe;
 }
 

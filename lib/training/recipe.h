@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "model/manifest.h"
-#include "training/mixer.h"
+#include "training/mixing/mixer.h"
 
 namespace sed::training {
 
@@ -11,7 +11,7 @@ namespace sed::training {
 enum class Regime { supervised, mean_teacher, uda, noisy_student, pseudo_strong };
 
 /// How one member is made: the recipe's [training] table, with the member's own keys over it.
-struct Course {
+struct TrainingSettings {
   Regime regime = Regime::supervised;
   /// The member that teaches a noisy student or gives pseudo strong labels.
   std::string teacher;
@@ -66,7 +66,7 @@ struct Distillation {
 struct Recipe {
   /// What the finished model.toml will say.
   Manifest manifest;
-  std::vector<Course> courses;  // for each member
+  std::vector<TrainingSettings> training;  // for each member
   std::uint64_t seed = 0;
   BatchShape batch;
   MixSettings mix;

@@ -10,7 +10,7 @@
 #include "glue/handles.h"
 #include "model/locate.h"
 #include "support/seeded.h"
-#include "training/audio_file.h"
+#include "training/data/audio_file.h"
 
 namespace sed::test {
 namespace {

@@ -6,7 +6,7 @@
 #include "support/files.h"
 #include "support/models.h"
 #include "support/seeded.h"
-#include "training/effects.h"
+#include "training/mixing/effects.h"
 
 namespace sed::test {
 namespace {

@@ -28,7 +28,7 @@ void expect_reference(const std::string& description, nets::Weights& weights) {
   const at::Tensor frames = network.forward(tensors_of(kFeatures, all_front_ends(), kFeatures.end), pass);
   EXPECT_THAT(values_of(frames),
               Pointwise(FloatNear(5e-5), values_of(kReference.at(description + "/frames"))));
-  EXPECT_THAT(values_of(pass.clip_scores),
+  EXPECT_THAT(values_of(pass.out.clip_scores),
               Pointwise(FloatNear(5e-5), values_of(kReference.at(description + "/clip"))));
 }
 

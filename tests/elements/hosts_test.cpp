@@ -9,7 +9,7 @@
 #include "elements/rig.h"
 #include "elements/signs_of_life.h"
 #include "support/shell.h"
-#include "training/audio_file.h"
+#include "training/data/audio_file.h"
 
 namespace sed::test {
 namespace {

@@ -3,7 +3,7 @@
 #include <format>
 
 #include "elements/rig.h"
-#include "training/audio_file.h"
+#include "training/data/audio_file.h"
 
 namespace sed::test {
 namespace {

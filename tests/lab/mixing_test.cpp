@@ -1,8 +1,8 @@
 #include <format>
 
 #include "lab/sounds.h"
-#include "training/dataset.h"
-#include "training/effects.h"
+#include "training/data/dataset.h"
+#include "training/mixing/effects.h"
 
 namespace sed::test {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "lab/sounds.h"
 #include "support/tensors.h"
-#include "training/image_weights.h"
-#include "training/losses.h"
-#include "training/trainer.h"
+#include "training/learning/image_weights.h"
+#include "training/learning/losses.h"
+#include "training/learning/trainer.h"
 
 namespace sed::test {
 namespace {
@@ -75,12 +75,13 @@ TEST_F(Training, DistillationPullsTheEmbeddingTowardsTheTeachers) {
   const MemberSpec member = recipe(tiny_member("student")).manifest.members[0];
   nets::Weights weights({}, 0, at::kCPU);
   const nets::Network network(member, 2, weights, nullptr);
-  const training::Apprentice apprentice(weights, network, network, {.classes = 3, .patch = 2560});
+  const training::DistillationHead distillation_head(weights, network, network,
+                                                     {.classes = 3, .patch = 2560});
   const training::Batch batch{.teacher_embedding = at::rand({2, 5, 32}),
                               .teacher_scores = at::rand({2, 5, 3})};
   nets::Pass pass;
   network.forward([](const FrontEnd&) { return at::rand({2, 80, 64}); }, pass);
-  apprentice.loss(pass.embedding, batch).backward();
+  distillation_head.loss(pass.out.embedding, batch).backward();
   EXPECT_GT(weights.trained().at("stages.0.weight").grad().abs().sum().item<float>(), 0);
 }
 

@@ -2,7 +2,7 @@
 
 #include "support/seeded.h"
 #include "support/shell.h"
-#include "training/audio_file.h"
+#include "training/data/audio_file.h"
 
 namespace sed::test {
 

@@ -7,7 +7,7 @@
 #include "events/formats.h"
 #include "sedlab/commands.h"
 #include "shared/status_line.h"
-#include "training/mixer.h"
+#include "training/mixing/mixer.h"
 #include "training/recipe.h"
 
 namespace sed::tools {

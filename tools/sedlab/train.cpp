@@ -8,8 +8,8 @@
 #include "shared/device.h"
 #include "shared/interrupts.h"
 #include "shared/status_line.h"
-#include "training/dataset.h"
-#include "training/trainer.h"
+#include "training/data/dataset.h"
+#include "training/learning/trainer.h"
 
 namespace sed::tools {
 namespace {

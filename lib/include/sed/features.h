@@ -17,7 +17,7 @@ struct FrontEnd {
   int hop;
   int bands;
 
-  /// "f64", "f128", "yamnet" or "whisper".
+  /// "f64", "f64-ac", "f128", "yamnet" or "whisper".
   static const FrontEnd& named(std::string_view name);
 
   /// How many frames have their centres in [begin, end).

@@ -30,7 +30,7 @@ void stream_crnn(Builder& net, const Table& options) {
   if (channels.size() != stages.size()) options.reject("channels", "must list four stages");
   if (residuals.size() != stages.size()) options.reject("residuals", "must list four stages");
 
-  net.input("f64");
+  net.input(options.text("front_end", "f64"));
   net.scale(0.04, 1);
   for (std::size_t s = 0; s < stages.size(); ++s) {
     unit(net, std::format("stages.{}", s), channels[s], stages[s]);

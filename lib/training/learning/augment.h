@@ -1,6 +1,6 @@
 #pragma once
 
-#include "training/batches.h"
+#include "training/learning/batches.h"
 
 namespace sed::training {
 

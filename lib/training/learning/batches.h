@@ -4,7 +4,7 @@
 #include <set>
 
 #include "nets/network.h"
-#include "training/dataset.h"
+#include "training/data/dataset.h"
 #include "training/recipe.h"
 
 namespace sed::training {

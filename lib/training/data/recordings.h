@@ -1,6 +1,6 @@
 #pragma once
 
-#include "training/example.h"
+#include "training/data/example.h"
 
 namespace sed::training {
 

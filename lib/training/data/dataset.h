@@ -1,7 +1,7 @@
 #pragma once
 
-#include "training/example.h"
-#include "training/mixer.h"
+#include "training/data/example.h"
+#include "training/mixing/mixer.h"
 
 namespace sed::training {
 

@@ -1,4 +1,4 @@
-#include "training/image_weights.h"
+#include "training/learning/image_weights.h"
 
 #include <ATen/ops/upsample_linear1d.h>
 

@@ -9,7 +9,7 @@ namespace sed::training {
 class Optimiser {
  public:
   /// `saved` may hold the moments of an earlier run.
-  Optimiser(const nets::Tensors& weights, const Course& course, const nets::Tensors& saved);
+  Optimiser(const nets::Tensors& weights, const TrainingSettings& settings, const nets::Tensors& saved);
 
   /// Applies the gradients and clears them. `step` counts from 0.
   void apply(std::int64_t step, double rate);

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "training/batches.h"
+#include "training/learning/batches.h"
 
 namespace sed::training {
 
 /// Predicts the distillation teacher's embedding and scores from a member's embedding. Only training has it.
-class Apprentice {
+class DistillationHead {
  public:
-  Apprentice(nets::Weights& weights, const nets::Network& student, const nets::Network& teacher,
-             const Distillation& distillation);
+  DistillationHead(nets::Weights& weights, const nets::Network& student, const nets::Network& teacher,
+                   const Distillation& distillation);
 
   at::Tensor loss(const at::Tensor& embedding, const Batch& batch) const;
 
@@ -25,13 +25,13 @@ struct Losses {
 };
 
 /// All that a step's loss depends on.
-struct Lesson {
-  const Course& course;
+struct Objective {
+  const TrainingSettings& settings;
   const nets::Network& student;
   /// The mean teacher, or the finished member that teaches. Null in the other regimes.
   const nets::Network* teacher;
-  const Apprentice* apprentice;
-  const nets::Practice& practice;
+  const DistillationHead* distillation_head;
+  const nets::TrainingMode& mode;
   std::int64_t step;
 
   Losses losses(const Batch& batch, Random& random) const;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "metrics/annotations.h"
-#include "training/audio_file.h"
+#include "training/data/audio_file.h"
 
 namespace sed::training {
 

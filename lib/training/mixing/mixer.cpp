@@ -1,10 +1,10 @@
-#include "training/mixer.h"
+#include "training/mixing/mixer.h"
 
 #include <algorithm>
 
 #include "common/fail.h"
 #include "sed/names.h"
-#include "training/effects.h"
+#include "training/mixing/effects.h"
 
 namespace sed::training {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <mutex>
 
-#include "training/audio_file.h"
+#include "training/data/audio_file.h"
 
 namespace sed::training {
 

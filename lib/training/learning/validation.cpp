@@ -1,4 +1,4 @@
-#include "training/validation.h"
+#include "training/learning/validation.h"
 
 #include <ATen/core/grad_mode.h>
 
@@ -30,7 +30,7 @@ Results run(const nets::Network& network, const Recipe& recipe, const Source& so
     Clips clips = batches.held_out(source, first, std::min(kClipsAtOnce, count - first));
     nets::Pass pass{.wants_clip_scores = as_tags};
     const at::Tensor frames = forward(network, clips.spectrograms, pass);
-    const at::Tensor scores = (as_tags ? pass.clip_scores : frames).cpu().contiguous();
+    const at::Tensor scores = (as_tags ? pass.out.clip_scores : frames).cpu().contiguous();
     for (std::int64_t i = 0; i < clips.count; ++i) {
       const auto* values = scores[i].const_data_ptr<float>();
       const auto track = metrics::Track::of({values, values + scores[i].numel()}, layout);

@@ -1,4 +1,4 @@
-#include "training/recordings.h"
+#include "training/data/recordings.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,4 +1,4 @@
-#include "training/optimiser.h"
+#include "training/learning/optimiser.h"
 
 #include <ATen/TensorOperators.h>
 #include <ATen/core/grad_mode.h>
@@ -28,8 +28,9 @@ at::Tensor orthogonalise(const at::Tensor& update, at::ScalarType precision) {
 
 }  // namespace
 
-Optimiser::Optimiser(const nets::Tensors& weights, const Course& course, const nets::Tensors& saved)
-    : bfloat16_(course.bfloat16) {
+Optimiser::Optimiser(const nets::Tensors& weights, const TrainingSettings& settings,
+                     const nets::Tensors& saved)
+    : bfloat16_(settings.bfloat16) {
   for (const auto& entry : weights) {
     const at::Tensor& value = entry.second;
     if (!value.requires_grad()) continue;
@@ -39,10 +40,10 @@ Optimiser::Optimiser(const nets::Tensors& weights, const Course& course, const n
       return found != saved.end() ? tensor.copy_(found->second) : tensor;
     };
     const bool muon =
-        course.muon && std::min(value.size(0), value.numel() / value.size(0)) >= kSmallestMuonSide;
+        settings.muon && std::min(value.size(0), value.numel() / value.size(0)) >= kSmallestMuonSide;
     parameters_.push_back({value, moment("mean/" + entry.first),
                            muon ? at::Tensor() : moment("square/" + entry.first),
-                           value.dim() > 1 ? course.weight_decay : 0});
+                           value.dim() > 1 ? settings.weight_decay : 0});
   }
 }
 

@@ -1,11 +1,11 @@
-#include "training/dataset.h"
+#include "training/data/dataset.h"
 
 #include <algorithm>
 #include <set>
 
 #include "common/fail.h"
 #include "metrics/sheet.h"
-#include "training/recordings.h"
+#include "training/data/recordings.h"
 
 namespace sed::training {
 namespace fs = std::filesystem;

@@ -1,4 +1,4 @@
-#include "training/workshop.h"
+#include "training/learning/model_folder.h"
 
 #include <format>
 
@@ -14,28 +14,28 @@ constexpr const char* kIdentity = "network";
 
 }  // namespace
 
-Workshop::Workshop(const Recipe& recipe, fs::path folder, at::Device device)
-    : recipe_(recipe), folder_(std::move(folder)), device_(device) {
+ModelFolder::ModelFolder(const Recipe& recipe, fs::path path, at::Device device)
+    : recipe_(recipe), path_(std::move(path)), device_(device) {
   std::error_code error;
-  fs::create_directories(folder_, error);
-  if (error) fail("Cannot make the folder \"{}\": {}.", folder_.native(), error.message());
+  fs::create_directories(path_, error);
+  if (error) fail("Cannot make the folder \"{}\": {}.", path_.native(), error.message());
 }
 
-fs::path Workshop::weights_path(std::size_t member) const {
-  return folder_ / recipe_.manifest.members[member].weights_file();
+fs::path ModelFolder::weights_path(std::size_t member) const {
+  return path_ / recipe_.manifest.members[member].weights_file();
 }
 
-fs::path Workshop::checkpoint_path(std::size_t member) const {
-  return folder_ / (recipe_.manifest.members[member].name + ".checkpoint");
+fs::path ModelFolder::checkpoint_path(std::size_t member) const {
+  return path_ / (recipe_.manifest.members[member].name + ".checkpoint");
 }
 
-std::string Workshop::identity(std::size_t member) const {
+std::string ModelFolder::identity(std::size_t member) const {
   const MemberSpec& m = recipe_.manifest.members[member];
   return std::format("{} {} for {}", m.architecture, m.options.str(),
                      joined(recipe_.manifest.classes.labels, "; "));
 }
 
-nets::Tensors Workshop::load(const fs::path& path, std::size_t member, Metadata& metadata) const {
+nets::Tensors ModelFolder::load(const fs::path& path, std::size_t member, Metadata& metadata) const {
   nets::Tensors tensors = nets::load_tensors(path, &metadata);
   if (metadata[kIdentity] != identity(member)) {
     fail(
@@ -46,18 +46,18 @@ nets::Tensors Workshop::load(const fs::path& path, std::size_t member, Metadata&
   return tensors;
 }
 
-bool Workshop::is_finished(std::size_t member) const {
+bool ModelFolder::is_finished(std::size_t member) const {
   if (!fs::exists(weights_path(member))) return false;
   load_finished(member);
   return true;
 }
 
-nets::Tensors Workshop::load_finished(std::size_t member) const {
+nets::Tensors ModelFolder::load_finished(std::size_t member) const {
   Metadata metadata;
   return load(weights_path(member), member, metadata);
 }
 
-void Workshop::finish(std::size_t member, const nets::Tensors& tensors) const {
+void ModelFolder::finish(std::size_t member, const nets::Tensors& tensors) const {
   // Half precision is plenty for matrices. Statistics and biases, which may be tiny or huge, stay as they
   // are.
   nets::Tensors compact;
@@ -67,40 +67,40 @@ void Workshop::finish(std::size_t member, const nets::Tensors& tensors) const {
   fs::remove(checkpoint_path(member));
 }
 
-nets::Tensors Workshop::load_from_model(std::size_t member, const std::string& model) const {
+nets::Tensors ModelFolder::load_from_model(std::size_t member, const std::string& model) const {
   Metadata metadata;
   return load(find_model(model) / weights_path(member).filename(), member, metadata);
 }
 
-bool Workshop::complete() const {
-  for (std::size_t member = 0; member < recipe_.courses.size(); ++member) {
+bool ModelFolder::complete() const {
+  for (std::size_t member = 0; member < recipe_.training.size(); ++member) {
     if (!is_finished(member)) return false;
   }
   // One that lists these members may have been tuned since.
-  const bool kept = fs::exists(folder_ / Manifest::kFileName) &&
-                    std::ranges::equal(Manifest::load(folder_).members, recipe_.manifest.members, {},
+  const bool kept = fs::exists(path_ / Manifest::kFileName) &&
+                    std::ranges::equal(Manifest::load(path_).members, recipe_.manifest.members, {},
                                        &MemberSpec::name, &MemberSpec::name);
-  if (!kept) recipe_.manifest.save(folder_);
+  if (!kept) recipe_.manifest.save(path_);
   return true;
 }
 
-nets::Tensors Workshop::load_checkpoint(std::size_t member, Metadata& metadata) const {
+nets::Tensors ModelFolder::load_checkpoint(std::size_t member, Metadata& metadata) const {
   return has_checkpoint(member) ? load(checkpoint_path(member), member, metadata) : nets::Tensors();
 }
 
-void Workshop::save_checkpoint(std::size_t member, const nets::Tensors& tensors, Metadata metadata) const {
+void ModelFolder::save_checkpoint(std::size_t member, const nets::Tensors& tensors, Metadata metadata) const {
   metadata[kIdentity] = identity(member);
   nets::save_tensors(checkpoint_path(member), tensors, metadata);
 }
 
-std::unique_ptr<nets::Network> Workshop::build(std::size_t member, nets::Weights& weights) const {
+std::unique_ptr<nets::Network> ModelFolder::build(std::size_t member, nets::Weights& weights) const {
   const MemberSpec& m = recipe_.manifest.members[member];
   return std::make_unique<nets::Network>(m, classes(), weights,
                                          load_backbone(recipe_.manifest, m, {device_}).get());
 }
 
-std::unique_ptr<nets::Network> Workshop::build_frozen(std::size_t member,
-                                                      const nets::Tensors& tensors) const {
+std::unique_ptr<nets::Network> ModelFolder::build_frozen(std::size_t member,
+                                                         const nets::Tensors& tensors) const {
   nets::Weights weights(tensors, "of " + recipe_.manifest.members[member].name, {device_});
   return build(member, weights);
 }

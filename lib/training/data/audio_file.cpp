@@ -1,4 +1,4 @@
-#include "training/audio_file.h"
+#include "training/data/audio_file.h"
 
 #include <soxr.h>
 #include <strings.h>

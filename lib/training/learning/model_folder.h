@@ -6,9 +6,9 @@
 namespace sed::training {
 
 /// The folder in which a recipe's members are made. It becomes the model.
-class Workshop {
+class ModelFolder {
  public:
-  Workshop(const Recipe& recipe, std::filesystem::path folder, at::Device device);
+  ModelFolder(const Recipe& recipe, std::filesystem::path path, at::Device device);
 
   const Recipe& recipe() const { return recipe_; }
   at::Device device() const { return device_; }
@@ -40,7 +40,7 @@ class Workshop {
   nets::Tensors load(const std::filesystem::path& path, std::size_t member, Metadata& metadata) const;
 
   const Recipe& recipe_;
-  std::filesystem::path folder_;
+  std::filesystem::path path_;
   at::Device device_;
 };
 

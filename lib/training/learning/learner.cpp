@@ -1,12 +1,12 @@
-#include "training/learner.h"
+#include "training/learning/learner.h"
 
 #include <ATen/Context.h>
 #include <ATen/core/grad_mode.h>
 
 #include "common/fail.h"
 #include "model/locate.h"
-#include "training/image_weights.h"
-#include "training/validation.h"
+#include "training/learning/image_weights.h"
+#include "training/learning/validation.h"
 
 namespace sed::training {
 namespace {
@@ -40,26 +40,26 @@ double value_of(const at::Tensor& loss) { return loss.defined() ? loss.item<doub
 
 }  // namespace
 
-Learner::Learner(const Workshop& workshop, const Dataset& dataset, std::size_t member)
-    : workshop_(workshop),
+Learner::Learner(const ModelFolder& folder, const Dataset& dataset, std::size_t member)
+    : folder_(folder),
       dataset_(dataset),
       member_(member),
-      course_(workshop.recipe().courses[member]),
-      name_(workshop.recipe().manifest.members[member].name),
-      saved_(workshop.load_checkpoint(member, saved_metadata_)) {
-  const Recipe& recipe = workshop.recipe();
-  epoch_steps_ = course_.epoch_steps > 0 ? course_.epoch_steps : steps_of_a_pass(dataset, recipe.batch);
-  steps_ = epoch_steps_ * course_.epochs;
+      settings_(folder.recipe().training[member]),
+      name_(folder.recipe().manifest.members[member].name),
+      saved_(folder.load_checkpoint(member, saved_metadata_)) {
+  const Recipe& recipe = folder.recipe();
+  epoch_steps_ = settings_.epoch_steps > 0 ? settings_.epoch_steps : steps_of_a_pass(dataset, recipe.batch);
+  steps_ = epoch_steps_ * settings_.epochs;
 
   const std::uint64_t seed = Random(recipe.seed, name_, 0).bits();
-  student_ = workshop.build(member, weights_.emplace(starting_weights(), seed, workshop.device()));
-  apprentice_weights_.emplace(section(saved_, "apprentice/"), seed + 1, workshop.device());
-  if (course_.regime == Regime::mean_teacher) {
+  student_ = folder.build(member, weights_.emplace(starting_weights(), seed, folder.device()));
+  head_weights_.emplace(section(saved_, "distillation/"), seed + 1, folder.device());
+  if (settings_.regime == Regime::mean_teacher) {
     const nets::Tensors start = saved_.empty() ? weights_->trained() : section(saved_, "teacher/");
-    teacher_ = workshop.build(member, teacher_weights_.emplace(start, seed, workshop.device()));
-  } else if (!course_.teacher.empty()) {
-    const std::size_t teacher = recipe.index_of_member(course_.teacher);
-    teacher_ = workshop.build_frozen(teacher, workshop.load_finished(teacher));
+    teacher_ = folder.build(member, teacher_weights_.emplace(start, seed, folder.device()));
+  } else if (!settings_.teacher.empty()) {
+    const std::size_t teacher = recipe.index_of_member(settings_.teacher);
+    teacher_ = folder.build_frozen(teacher, folder.load_finished(teacher));
   }
 
   if (saved_.empty()) return;
@@ -67,7 +67,7 @@ Learner::Learner(const Workshop& workshop, const Dataset& dataset, std::size_t m
   step_ = progress.integer("step", {0, INT_MAX});
   stale_epochs_ = progress.integer("stale_epochs", {0, INT_MAX});
   best_objective_ = progress.number("best_objective", {-1, 2});
-  for (std::size_t m = 0; m < recipe.courses.size(); ++m) {
+  for (std::size_t m = 0; m < recipe.training.size(); ++m) {
     if (nets::Tensors kept = section(saved_, kept_prefix(recipe, m)); !kept.empty())
       kept_[m] = std::move(kept);
   }
@@ -75,14 +75,15 @@ Learner::Learner(const Workshop& workshop, const Dataset& dataset, std::size_t m
 
 nets::Tensors Learner::starting_weights() const {
   if (!saved_.empty()) return section(saved_, "student/");
-  if (!course_.start_from_model.empty()) return workshop_.load_from_model(member_, course_.start_from_model);
-  if (course_.start_from.empty()) return {};
+  if (!settings_.start_from_model.empty())
+    return folder_.load_from_model(member_, settings_.start_from_model);
+  if (settings_.start_from.empty()) return {};
   nets::Weights blank({}, 0, at::kCPU);
-  workshop_.build(member_, blank);
-  const std::filesystem::path file = locate(workshop_.recipe().manifest.backbone(course_.start_from));
+  folder_.build(member_, blank);
+  const std::filesystem::path file = locate(folder_.recipe().manifest.backbone(settings_.start_from));
   nets::Tensors start = adapt_image_weights(nets::load_tensors(file), blank.trained());
   if (std::ranges::none_of(start, [&](const auto& entry) { return blank.trained().contains(entry.first); })) {
-    fail("The member {} cannot start from {}: they have no layer in common.", name_, course_.start_from);
+    fail("The member {} cannot start from {}: they have no layer in common.", name_, settings_.start_from);
   }
   return start;
 }
@@ -92,38 +93,38 @@ void Learner::add_needs(Batches::Needs& needs) const {
     if (network == nullptr) continue;
     for (const nets::Network::Path& path : network->paths()) needs.front_ends.insert(path.front_end);
   }
-  needs.unlabelled |= course_.regime != Regime::supervised;
-  needs.perturbed |= course_.regime == Regime::uda;
-  needs.distillation |= course_.distillation > 0;
+  needs.unlabelled |= settings_.regime != Regime::supervised;
+  needs.perturbed |= settings_.regime == Regime::uda;
+  needs.distillation |= settings_.distillation > 0;
 }
 
 void Learner::prepare(const Batches& batches) {
-  if (course_.distillation > 0) {
-    apprentice_.emplace(*apprentice_weights_, *student_, batches.teacher(), *workshop_.recipe().distillation);
+  if (settings_.distillation > 0) {
+    distillation_head_.emplace(*head_weights_, *student_, batches.teacher(), *folder_.recipe().distillation);
   }
   nets::Tensors all = weights_->trained();
-  add_section(all, "", apprentice_weights_->trained());
-  optimiser_.emplace(all, course_, section(saved_, "optimiser/"));
+  add_section(all, "", head_weights_->trained());
+  optimiser_.emplace(all, settings_, section(saved_, "optimiser/"));
   saved_.clear();
 }
 
 double Learner::rate() const {
   const auto step = static_cast<double>(step_);
   const auto steps = static_cast<double>(steps_);
-  const double cooling = course_.cool_down > 0 ? (steps - step) / (course_.cool_down * steps) : 1;
-  return course_.rate * std::min({1.0, (step + 1) / std::max(1, course_.warm_up), cooling});
+  const double cooling = settings_.cool_down > 0 ? (steps - step) / (settings_.cool_down * steps) : 1;
+  return settings_.rate * std::min({1.0, (step + 1) / std::max(1, settings_.warm_up), cooling});
 }
 
 Progress Learner::learn(const Batch& batch, const Batches& batches) {
-  Random random(workshop_.recipe().seed, name_, step_ + 1);
-  nets::Practice practice{at::globalContext().defaultGenerator(workshop_.device()).clone(),
-                          course_.bfloat16 ? at::kBFloat16 : at::kFloat};
-  practice.generator.set_current_seed(random.bits());
-  if (random.chance(course_.live)) practice.horizon = to_samples(random.log_uniform(0.1, 1.6));
+  Random random(folder_.recipe().seed, name_, step_ + 1);
+  nets::TrainingMode mode{at::globalContext().defaultGenerator(folder_.device()).clone(),
+                          settings_.bfloat16 ? at::kBFloat16 : at::kFloat};
+  mode.generator.set_current_seed(random.bits());
+  if (random.chance(settings_.live)) mode.horizon = to_samples(random.log_uniform(0.1, 1.6));
 
-  const Lesson lesson{course_,  *student_, teacher_.get(), apprentice_ ? &*apprentice_ : nullptr,
-                      practice, step_};
-  const Losses losses = lesson.losses(batch, random);
+  const Objective objective{
+      settings_, *student_, teacher_.get(), distillation_head_ ? &*distillation_head_ : nullptr, mode, step_};
+  const Losses losses = objective.losses(batch, random);
   losses.total().backward();
   optimiser_->apply(step_, rate());
   ++step_;
@@ -151,29 +152,29 @@ void Learner::update_mean_teacher() const {
 
 std::vector<std::size_t> Learner::products() const {
   std::vector<std::size_t> members;
-  for (std::size_t m = 0; m < workshop_.recipe().courses.size(); ++m) {
-    if (workshop_.recipe().courses[m].from_member == name_) members.push_back(m);
+  for (std::size_t m = 0; m < folder_.recipe().training.size(); ++m) {
+    if (folder_.recipe().training[m].from_member == name_) members.push_back(m);
   }
   members.push_back(member_);
   return members;
 }
 
 const nets::Tensors& Learner::weights_for(std::size_t member) const {
-  return (workshop_.recipe().courses[member].from_mean_teacher ? teacher_weights_ : weights_)->trained();
+  return (folder_.recipe().training[member].from_mean_teacher ? teacher_weights_ : weights_)->trained();
 }
 
 Validation Learner::end_epoch(const Batches& batches) {
-  const Recipe& recipe = workshop_.recipe();
+  const Recipe& recipe = folder_.recipe();
   const Validation validation =
-      validate(*workshop_.build_frozen(member_, weights_->trained()), recipe, dataset_, batches);
+      validate(*folder_.build_frozen(member_, weights_->trained()), recipe, dataset_, batches);
   // A tie counts as progress while nothing has been learnt, or where nothing is held out.
   const bool improved = validation.objective() > best_objective_ || best_objective_ == 0;
   best_objective_ = std::max(best_objective_, validation.objective());
   stale_epochs_ = improved ? 0 : stale_epochs_ + 1;
 
   for (const std::size_t member : products()) {
-    const int epoch = recipe.courses[member].from_epoch;
-    if (epoch > 0 ? epoch != step_ / epoch_steps_ : !improved || course_.patience == 0) continue;
+    const int epoch = recipe.training[member].from_epoch;
+    if (epoch > 0 ? epoch != step_ / epoch_steps_ : !improved || settings_.patience == 0) continue;
     for (const auto& [name, tensor] : weights_for(member)) kept_[member][name] = tensor.detach().clone();
   }
   return validation;
@@ -182,19 +183,18 @@ Validation Learner::end_epoch(const Batches& batches) {
 void Learner::save_checkpoint() const {
   nets::Tensors tensors;
   add_section(tensors, "student/", weights_->trained());
-  add_section(tensors, "apprentice/", apprentice_weights_->trained());
+  add_section(tensors, "distillation/", head_weights_->trained());
   add_section(tensors, "optimiser/", optimiser_->moments());
   if (teacher_weights_) add_section(tensors, "teacher/", teacher_weights_->trained());
-  for (const auto& [member, kept] : kept_)
-    add_section(tensors, kept_prefix(workshop_.recipe(), member), kept);
+  for (const auto& [member, kept] : kept_) add_section(tensors, kept_prefix(folder_.recipe(), member), kept);
   const auto progress =
       std::format("step = {}\nstale_epochs = {}\nbest_objective = {}", step_, stale_epochs_, best_objective_);
-  workshop_.save_checkpoint(member_, tensors, {{"progress", progress}});
+  folder_.save_checkpoint(member_, tensors, {{"progress", progress}});
 }
 
 void Learner::finish() const {
   for (const std::size_t member : products()) {
-    workshop_.finish(member, kept_.contains(member) ? kept_.at(member) : weights_for(member));
+    folder_.finish(member, kept_.contains(member) ? kept_.at(member) : weights_for(member));
   }
 }
 

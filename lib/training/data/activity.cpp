@@ -1,9 +1,9 @@
-#include "training/activity.h"
+#include "training/data/activity.h"
 
 #include <algorithm>
 #include <numeric>
 
-#include "training/effects.h"
+#include "training/mixing/effects.h"
 
 namespace sed::training {
 namespace {

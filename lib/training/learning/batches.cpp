@@ -1,4 +1,4 @@
-#include "training/batches.h"
+#include "training/learning/batches.h"
 
 #include <ATen/ops/from_blob.h>
 #include <ATen/ops/stack.h>
@@ -6,7 +6,7 @@
 
 #include "common/thread_limit.h"
 #include "engine/loaded_model.h"
-#include "training/effects.h"
+#include "training/mixing/effects.h"
 
 namespace sed::training {
 namespace {
@@ -98,7 +98,7 @@ void Batches::ask_teacher(const std::vector<Example>& examples, Batch& batch) co
     nets::Pass pass;
     const at::Tensor frame_scores = forward(*teacher_, {{&front_end, patches.to(device_)}}, pass);
     scores.push_back(frame_scores.select(1, frame_scores.size(1) / 2));
-    embeddings.push_back(pass.embedding.mean({1, 2}));
+    embeddings.push_back(pass.out.embedding.mean({1, 2}));
   }
   batch.teacher_embedding = at::stack(embeddings);
   batch.teacher_scores = at::stack(scores);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "training/batches.h"
-#include "training/trainer.h"
+#include "training/learning/batches.h"
+#include "training/learning/trainer.h"
 
 namespace sed::training {
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "common/table.h"
-#include "training/activity.h"
-#include "training/clip_library.h"
-#include "training/example.h"
+#include "training/data/activity.h"
+#include "training/data/clip_library.h"
+#include "training/data/example.h"
 #include "training/random.h"
 
 namespace sed::training {

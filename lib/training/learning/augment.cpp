@@ -1,4 +1,4 @@
-#include "training/augment.h"
+#include "training/learning/augment.h"
 
 namespace sed::training {
 

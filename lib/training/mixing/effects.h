@@ -2,7 +2,7 @@
 
 // What happens to a sound between its source and the network.
 
-#include "training/audio_file.h"
+#include "training/data/audio_file.h"
 #include "training/random.h"
 
 namespace sed::training {

@@ -1,16 +1,16 @@
 #pragma once
 
-#include "training/losses.h"
-#include "training/optimiser.h"
-#include "training/trainer.h"
-#include "training/workshop.h"
+#include "training/learning/losses.h"
+#include "training/learning/model_folder.h"
+#include "training/learning/optimiser.h"
+#include "training/learning/trainer.h"
 
 namespace sed::training {
 
 /// One member in training. It takes up its checkpoint if there is one.
 class Learner {
  public:
-  Learner(const Workshop& workshop, const Dataset& dataset, std::size_t member);
+  Learner(const ModelFolder& folder, const Dataset& dataset, std::size_t member);
 
   void add_needs(Batches::Needs& needs) const;
   /// Must be called before the first step.
@@ -18,7 +18,7 @@ class Learner {
 
   std::int64_t next_step() const { return step_; }
   bool is_done() const {
-    return step_ >= steps_ || (course_.patience > 0 && stale_epochs_ >= course_.patience);
+    return step_ >= steps_ || (settings_.patience > 0 && stale_epochs_ >= settings_.patience);
   }
   /// Takes a step. After an epoch's last one, it is also judged on the held-out clips.
   Progress learn(const Batch& batch, const Batches& batches);
@@ -35,24 +35,24 @@ class Learner {
   std::vector<std::size_t> products() const;
   const nets::Tensors& weights_for(std::size_t member) const;
 
-  const Workshop& workshop_;
+  const ModelFolder& folder_;
   const Dataset& dataset_;
   std::size_t member_;
-  const Course& course_;
+  const TrainingSettings& settings_;
   const std::string& name_;
   std::int64_t epoch_steps_ = 0, steps_ = 0;
 
   // What a checkpoint holds.
-  Workshop::Metadata saved_metadata_;
+  ModelFolder::Metadata saved_metadata_;
   nets::Tensors saved_;
   std::int64_t step_ = 0;
   int stale_epochs_ = 0;
   double best_objective_ = -1;
   std::map<std::size_t, nets::Tensors> kept_;  // by member
 
-  std::optional<nets::Weights> weights_, apprentice_weights_, teacher_weights_;
+  std::optional<nets::Weights> weights_, head_weights_, teacher_weights_;
   std::unique_ptr<nets::Network> student_, teacher_;
-  std::optional<Apprentice> apprentice_;
+  std::optional<DistillationHead> distillation_head_;
   std::optional<Optimiser> optimiser_;
 };
 

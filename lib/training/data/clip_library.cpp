@@ -1,4 +1,4 @@
-#include "training/clip_library.h"
+#include "training/data/clip_library.h"
 
 #include <algorithm>
 #include <set>

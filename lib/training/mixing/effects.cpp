@@ -1,4 +1,4 @@
-#include "training/effects.h"
+#include "training/mixing/effects.h"
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/fft_irfft.h>

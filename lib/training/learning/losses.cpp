@@ -1,4 +1,4 @@
-#include "training/losses.h"
+#include "training/learning/losses.h"
 
 #include <ATen/TensorOperators.h>
 #include <ATen/core/grad_mode.h>
@@ -12,7 +12,7 @@
 #include <ATen/ops/mse_loss.h>
 
 #include "common/fail.h"
-#include "training/augment.h"
+#include "training/learning/augment.h"
 
 namespace sed::training {
 namespace {
@@ -27,16 +27,16 @@ struct Prediction {
 };
 
 Prediction predict(const nets::Network& network, const Spectrograms& spectrograms,
-                   const nets::Practice* practice) {
-  nets::Pass pass{.practice = practice, .wants_clip_scores = true};
+                   const nets::TrainingMode* mode) {
+  nets::Pass pass{.training = mode, .wants_clip_scores = true};
   const at::Tensor frames = forward(network, spectrograms, pass);
-  return {frames.transpose(1, 2), pass.clip_scores, pass.embedding};
+  return {frames.transpose(1, 2), pass.out.clip_scores, pass.out.embedding};
 }
 
 Prediction target_of(const nets::Network& network, const Spectrograms& spectrograms,
-                     const nets::Practice* practice) {
+                     const nets::TrainingMode* mode) {
   const at::NoGradGuard no_gradients;
-  return predict(network, spectrograms, practice);
+  return predict(network, spectrograms, mode);
 }
 
 at::Tensor cross_entropy(const at::Tensor& scores, const at::Tensor& targets, const at::Tensor& known = {}) {
@@ -77,26 +77,27 @@ Spectrograms joined(const Spectrograms& first, const Spectrograms& second) {
   return both;
 }
 
-at::Tensor unlabelled_loss(const Lesson& lesson, const Batch& batch, Random& random) {
+at::Tensor unlabelled_loss(const Objective& objective, const Batch& batch, Random& random) {
   const Spectrograms& clips = batch.unlabelled.spectrograms;
   const auto student_on = [&](const Spectrograms& view) {
-    return predict(lesson.student, lesson.course.spec_augment ? mask(view, random) : view, &lesson.practice);
+    return predict(objective.student, objective.settings.spec_augment ? mask(view, random) : view,
+                   &objective.mode);
   };
-  switch (lesson.course.regime) {
+  switch (objective.settings.regime) {
     case Regime::mean_teacher:
-      return consistency_loss(student_on(clips), target_of(*lesson.teacher, clips, &lesson.practice));
+      return consistency_loss(student_on(clips), target_of(*objective.teacher, clips, &objective.mode));
     case Regime::uda: {
-      const Prediction target = target_of(lesson.student, clips, &lesson.practice);
+      const Prediction target = target_of(objective.student, clips, &objective.mode);
       return consistency_loss(student_on(batch.perturbed), target);
     }
     case Regime::noisy_student:
-      return consistency_loss(student_on(clips), target_of(*lesson.teacher, clips, nullptr));
+      return consistency_loss(student_on(clips), target_of(*objective.teacher, clips, nullptr));
     case Regime::pseudo_strong: {
       const Samples length = batch.unlabelled.labels.size(2) * kLabelFrame;
       const Samples piece = std::min(length, kPseudoLabelLength);
       const Spectrograms pieces =
           crop(joined(batch.weak.spectrograms, clips), random.below(length - piece + 1), piece);
-      return cross_entropy(student_on(pieces).clips, target_of(*lesson.teacher, pieces, nullptr).clips);
+      return cross_entropy(student_on(pieces).clips, target_of(*objective.teacher, pieces, nullptr).clips);
     }
     case Regime::supervised:
       break;
@@ -106,8 +107,8 @@ at::Tensor unlabelled_loss(const Lesson& lesson, const Batch& batch, Random& ran
 
 }  // namespace
 
-Apprentice::Apprentice(nets::Weights& weights, const nets::Network& student, const nets::Network& teacher,
-                       const Distillation& distillation) {
+DistillationHead::DistillationHead(nets::Weights& weights, const nets::Network& student,
+                                   const nets::Network& teacher, const Distillation& distillation) {
   if (student.embedding_stride() == 0 || distillation.patch % student.embedding_stride() != 0) {
     fail(
         "Distillation needs an architecture with an embedding, and a patch that is a whole number of its "
@@ -116,13 +117,13 @@ Apprentice::Apprentice(nets::Weights& weights, const nets::Network& student, con
   frames_per_patch_ = distillation.patch / student.embedding_stride();
   using enum nets::Weights::Start;
   const int width = teacher.embedding_channels();
-  embed_weight_ = weights.get("apprentice.embed.weight", {width, student.embedding_channels()}, uniform);
-  embed_bias_ = weights.get("apprentice.embed.bias", {width}, zeros);
-  score_weight_ = weights.get("apprentice.scores.weight", {distillation.classes, width}, uniform);
-  score_bias_ = weights.get("apprentice.scores.bias", {distillation.classes}, zeros);
+  embed_weight_ = weights.get("distillation.embed.weight", {width, student.embedding_channels()}, uniform);
+  embed_bias_ = weights.get("distillation.embed.bias", {width}, zeros);
+  score_weight_ = weights.get("distillation.scores.weight", {distillation.classes, width}, uniform);
+  score_bias_ = weights.get("distillation.scores.bias", {distillation.classes}, zeros);
 }
 
-at::Tensor Apprentice::loss(const at::Tensor& embedding, const Batch& batch) const {
+at::Tensor DistillationHead::loss(const at::Tensor& embedding, const Batch& batch) const {
   constexpr double kRareClass = -6;  // the logit from which scores start
   const at::Tensor& target = batch.teacher_embedding;
   const at::ScalarType type = embedding.scalar_type();
@@ -148,26 +149,26 @@ at::Tensor Losses::total() const {
   return sum;
 }
 
-Losses Lesson::losses(const Batch& batch, Random& random) const {
-  const bool mixing = random.chance(course.mixup);
+Losses Objective::losses(const Batch& batch, Random& random) const {
+  const bool mixing = random.chance(settings.mixup);
   const Clips strong = mixing ? mix_up(batch.strong, random) : batch.strong;
   const Clips weak = mixing ? mix_up(batch.weak, random) : batch.weak;
   const Spectrograms labelled = joined(strong.spectrograms, weak.spectrograms);
-  const Prediction own = predict(student, course.spec_augment ? mask(labelled, random) : labelled, &practice);
+  const Prediction own = predict(student, settings.spec_augment ? mask(labelled, random) : labelled, &mode);
 
   Losses losses;
   if (strong.count > 0) {
     losses.strong = student.clip_level() ? tag_loss(own.clips.slice(0, 0, strong.count), strong)
                                          : frame_loss(own.frames.slice(0, 0, strong.count), strong,
-                                                      student.frame(), course.edges);
+                                                      student.frame(), settings.edges);
   }
   if (weak.count > 0) losses.weak = tag_loss(own.clips.slice(0, strong.count), weak);
-  if (apprentice != nullptr)
-    losses.distillation = apprentice->loss(own.embedding, batch) * course.distillation;
-  if (course.regime != Regime::supervised) {
-    const double left = std::max(0.0, 1 - static_cast<double>(step + 1) / std::max(1, course.ramp_up));
+  if (distillation_head != nullptr)
+    losses.distillation = distillation_head->loss(own.embedding, batch) * settings.distillation;
+  if (settings.regime != Regime::supervised) {
+    const double left = std::max(0.0, 1 - static_cast<double>(step + 1) / std::max(1, settings.ramp_up));
     losses.unlabelled =
-        unlabelled_loss(*this, batch, random) * (course.consistency * std::exp(-5 * left * left));
+        unlabelled_loss(*this, batch, random) * (settings.consistency * std::exp(-5 * left * left));
   }
   return losses;
 }

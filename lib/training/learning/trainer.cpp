@@ -1,4 +1,4 @@
-#include "training/trainer.h"
+#include "training/learning/trainer.h"
 
 #include <ATen/Parallel.h>
 
@@ -10,7 +10,7 @@
 #include "common/thread_limit.h"
 #include "engine/device.h"
 #include "model/locate.h"
-#include "training/learner.h"
+#include "training/learning/learner.h"
 
 namespace sed::training {
 namespace {
@@ -60,12 +60,12 @@ std::vector<Progress> take_step(std::list<Learner>& learners, std::int64_t step,
 }
 
 /// Returns false if the job asked to stop.
-bool train_together(const Workshop& workshop, const Dataset& dataset, const std::vector<std::size_t>& members,
-                    const TrainingJob& job) {
+bool train_together(const ModelFolder& folder, const Dataset& dataset,
+                    const std::vector<std::size_t>& members, const TrainingJob& job) {
   std::list<Learner> learners;
   Batches::Needs needs;
-  for (const std::size_t member : members) learners.emplace_back(workshop, dataset, member).add_needs(needs);
-  const Batches batches(workshop.recipe(), dataset, needs, workshop.device());
+  for (const std::size_t member : members) learners.emplace_back(folder, dataset, member).add_needs(needs);
+  const Batches batches(folder.recipe(), dataset, needs, folder.device());
   for (Learner& learner : learners) learner.prepare(batches);
 
   std::int64_t step = std::ranges::min_element(learners, {}, &Learner::next_step)->next_step();
@@ -96,13 +96,13 @@ bool train_together(const Workshop& workshop, const Dataset& dataset, const std:
 }
 
 /// The members that the job is to make, without those that come from another's run.
-std::vector<std::size_t> unfinished(const Workshop& workshop, const TrainingJob& job) {
-  const Recipe& recipe = workshop.recipe();
+std::vector<std::size_t> unfinished(const ModelFolder& folder, const TrainingJob& job) {
+  const Recipe& recipe = folder.recipe();
   std::set<std::size_t> members;
-  for (std::size_t m = 0; m < recipe.courses.size(); ++m) {
+  for (std::size_t m = 0; m < recipe.training.size(); ++m) {
     if (!job.member.empty() && m != recipe.index_of_member(job.member)) continue;
-    const std::string& source = recipe.courses[m].from_member;
-    if (workshop.is_finished(m)) {
+    const std::string& source = recipe.training[m].from_member;
+    if (folder.is_finished(m)) {
       job.on_note(std::format("{} is finished already.", recipe.manifest.members[m].name));
     } else {
       members.insert(source.empty() ? m : recipe.index_of_member(source));
@@ -121,12 +121,12 @@ Dataset open_dataset(const Recipe& recipe, const std::vector<std::size_t>& membe
     fail("\"{}\" holds no labelled clips of a kind that the recipe's batch takes.", job.data.native());
   }
   for (const std::size_t member : members) {
-    const Course& course = recipe.courses[member];
+    const TrainingSettings& settings = recipe.training[member];
     const std::string& name = recipe.manifest.members[member].name;
-    if (course.regime != Regime::supervised && !unlabelled) {
+    if (settings.regime != Regime::supervised && !unlabelled) {
       fail("The regime of {} needs unlabelled clips, in \"{}\" and in the batch.", name, job.data.native());
     }
-    if (course.distillation > 0 && !strong)
+    if (settings.distillation > 0 && !strong)
       fail("The distillation of {} needs clips with timed labels.", name);
   }
   return dataset;
@@ -135,23 +135,23 @@ Dataset open_dataset(const Recipe& recipe, const std::vector<std::size_t>& membe
 }  // namespace
 
 bool train(const Recipe& recipe, const TrainingJob& job) try {
-  const Workshop workshop(recipe, job.output, open_device(job.device).placement.device);
-  std::vector<std::size_t> members = unfinished(workshop, job);
+  const ModelFolder folder(recipe, job.output, open_device(job.device).placement.device);
+  std::vector<std::size_t> members = unfinished(folder, job);
   std::erase_if(members, [&](std::size_t member) {
-    const Course& course = recipe.courses[member];
-    if (!course.from_model.empty()) {
-      workshop.finish(member, workshop.load_from_model(member, course.from_model));
+    const TrainingSettings& settings = recipe.training[member];
+    if (!settings.from_model.empty()) {
+      folder.finish(member, folder.load_from_model(member, settings.from_model));
       return true;
     }
     // Built now, so that a wrong option or a missing backbone shows before hours of training.
     nets::Weights weights({}, Random(recipe.seed, recipe.manifest.members[member].name, 0).bits(), at::kCPU);
-    workshop.build(member, weights);
-    if (!workshop.has_checkpoint(member)) {
-      if (!course.start_from.empty()) locate(recipe.manifest.backbone(course.start_from));
-      if (!course.start_from_model.empty()) workshop.load_from_model(member, course.start_from_model);
+    folder.build(member, weights);
+    if (!folder.has_checkpoint(member)) {
+      if (!settings.start_from.empty()) locate(recipe.manifest.backbone(settings.start_from));
+      if (!settings.start_from_model.empty()) folder.load_from_model(member, settings.start_from_model);
     }
-    const bool untrained = weights.trained().empty() || course.epochs == 0;
-    if (untrained) workshop.finish(member, weights.trained());
+    const bool untrained = weights.trained().empty() || settings.epochs == 0;
+    if (untrained) folder.finish(member, weights.trained());
     return untrained;
   });
 
@@ -159,18 +159,18 @@ bool train(const Recipe& recipe, const TrainingJob& job) try {
   while (!members.empty()) {
     std::vector<std::size_t> ready;
     for (const std::size_t member : members) {
-      const std::string& teacher = recipe.courses[member].teacher;
-      const bool waits = !teacher.empty() && !workshop.is_finished(recipe.index_of_member(teacher));
+      const std::string& teacher = recipe.training[member].teacher;
+      const bool waits = !teacher.empty() && !folder.is_finished(recipe.index_of_member(teacher));
       if (!waits && ready.size() < kMostSideBySide) ready.push_back(member);
     }
     if (ready.empty()) {
       fail("{} learns from {}, which must be trained first.", recipe.manifest.members[members.front()].name,
-           recipe.courses[members.front()].teacher);
+           recipe.training[members.front()].teacher);
     }
-    if (!train_together(workshop, dataset, ready, job)) return false;
+    if (!train_together(folder, dataset, ready, job)) return false;
     std::erase_if(members, [&](std::size_t member) { return std::ranges::count(ready, member) > 0; });
   }
-  return workshop.complete();
+  return folder.complete();
 } catch (const c10::Error& error) {
   fail("Training failed: {}", error.what_without_backtrace());
 }

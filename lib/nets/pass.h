@@ -1,0 +1,56 @@
+#pragma once
+
+#include <ATen/core/Generator.h>
+#include <ATen/core/Tensor.h>
+
+#include <vector>
+
+#include "sed/samples.h"
+
+namespace sed::nets {
+
+/// The input that a trunk's layers keep between calls on one batch of streams. Each call takes the slots in
+/// the same order.
+struct StreamState {
+  std::vector<at::Tensor> slots;
+  /// The input is not the newest, so no provisional frame is wanted.
+  bool more_follows = false;
+  std::size_t next_slot = 0;
+
+  /// Undefined at the start of a stream.
+  at::Tensor& take_slot() {
+    if (next_slot == slots.size()) slots.emplace_back();
+    return slots[next_slot++];
+  }
+};
+
+/// What only a training step needs.
+struct TrainingMode {
+  at::Generator generator;
+  at::ScalarType precision = at::kFloat;
+  /// If not 0, a GRU's backward direction starts afresh this often, as it does at a live window's newest
+  /// edge.
+  Samples horizon = 0;
+};
+
+/// What a network gives besides its frames of scores.
+struct SideOutputs {
+  /// Where in the window the scores begin.
+  Samples skipped = 0;
+  at::Tensor clip_scores;  // [batch][class]
+  at::Tensor embedding;    // [batch][frame][1][channel]
+  std::int64_t multiply_adds = 0;
+};
+
+/// One call of a network.
+struct Pass {
+  /// Null for a whole clip.
+  StreamState* stream = nullptr;
+  const TrainingMode* training = nullptr;
+  /// The caller needs no scores before this position in the window.
+  Samples wanted_from = 0;
+  bool wants_clip_scores = false;
+  SideOutputs out;
+};
+
+}  // namespace sed::nets
