@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <format>
@@ -15,6 +16,7 @@
 #include "common/fail.h"
 
 namespace sed {
+namespace fs = std::filesystem;
 
 void fail_with_errno(std::string_view action, std::string_view name) {
   fail("Cannot {} \"{}\": {}.", action, name, std::generic_category().message(errno));
@@ -45,11 +47,70 @@ void write_all(int descriptor, std::string_view bytes, std::string_view name) {
   }
 }
 
-AtomicFile::AtomicFile(std::filesystem::path path)
-    : path_(std::move(path)), draft_(std::format("{}.{:08x}.part", path_.native(), std::random_device()())) {
+std::string read_part(const fs::path& path, std::size_t size, std::uint64_t offset) {
+  std::error_code absent;
+  if (!fs::is_regular_file(path, absent)) return "";
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  std::string bytes(size, '\0');
+  bytes.resize(std::max<ssize_t>(0, pread(descriptor, bytes.data(), size, static_cast<off_t>(offset))));
+  close(descriptor);
+  return bytes;
+}
+
+bool has_media_extension(const fs::path& path) {
+  constexpr std::string_view kExtensions =
+      " .3g2 .3ga .3gp .3gpp .aac .ac3 .adts .aif .aifc .aiff .amr .ape .asf .au .avi .awb .bwf .caf .dts "
+      ".eac3"
+      " .flac .flv .m2t .m2ts .m4a .m4b .m4r .m4v .mka .mkv .mov .mp2 .mp3 .mp4 .mpeg .mpg .mpga .mts .mxf "
+      ".oga"
+      " .ogg .ogv .opus .qta .rf64 .snd .sph .spx .ts .tta .vob .voc .w64 .wav .wave .weba .webm .wma .wmv "
+      ".wv ";
+  std::string extension = path.extension();
+  for (char& letter : extension) letter = letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+  return !extension.contains(' ') && kExtensions.contains(" " + extension + " ");
+}
+
+void check_output(const fs::path& output, std::span<const fs::path> inputs) {
+  std::error_code absent;
+  if (fs::is_regular_file(output, absent) && std::ranges::any_of(inputs, [&](const fs::path& input) {
+        return fs::equivalent(output, input, absent);
+      })) {
+    fail("The output \"{}\" would overwrite an input.", output.native());
+  }
+  // All that is written under this rule is text, which a recording under any name is not.
+  for (const fs::path& path : {output, fs::weakly_canonical(output, absent)}) {
+    if (has_media_extension(path) ||
+        read_part(path, 512).find_first_of(std::string_view("\0\xFF", 2)) != std::string::npos)
+      fail("The output \"{}\" would overwrite a recording, or look like one.", output.native());
+    if (path.extension() == ".toml" || path.extension() == ".safetensors")
+      fail("The output \"{}\" would overwrite a config or a model, or look like one.", output.native());
+  }
+}
+
+void check_unnamed_output(const fs::path& output, bool is_ours) {
+  std::error_code absent;
+  if (!is_ours && fs::exists(fs::symlink_status(output, absent))) {
+    fail("\"{}\" is in the way, and was not made from this input. Move it, or choose another folder.",
+         output.native());
+  }
+}
+
+bool is_live_log(const fs::path& path) {
+  // Only live inputs report their status, and they do so before their first event.
+  const std::string start = read_part(path, 1 << 16);
+  return start.contains(R"({"type":"status",)") || start.contains("Z  status  ");
+}
+
+AtomicFile::AtomicFile(fs::path path, unsigned mode) : path_(std::move(path)) {
   std::error_code reported_by_open;
-  std::filesystem::create_directories(path_.parent_path(), reported_by_open);
-  descriptor_ = open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  const fs::file_status status = fs::status(path_, reported_by_open);
+  if (reported_by_open == std::errc::filename_too_long) fail_with_errno("write to", path_.native());
+  if (fs::exists(status) && !fs::is_regular_file(status))
+    fail("Cannot write to \"{}\": it is not a regular file.", path_.native());
+  fs::create_directories(path_.parent_path(), reported_by_open);
+  // Its own name may leave no room for a suffix.
+  draft_ = path_.parent_path() / std::format(".{:08x}.part", std::random_device()());
+  descriptor_ = open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   if (descriptor_ < 0) fail_with_errno("write to", path_.native());
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -22,10 +23,28 @@ class MappedFile {
   std::size_t size_ = 0;
 };
 
+/// At most `size` bytes from `offset` on. Empty unless it is a regular file that can be read.
+std::string read_part(const std::filesystem::path& path, std::size_t size, std::uint64_t offset = 0);
+
+/// Whether its extension is that of audio or video, in any case.
+bool has_media_extension(const std::filesystem::path& path);
+
+/// The one rule for what may be overwritten; call it before any work is done. It throws if `output` is one of
+/// `inputs`, or is or looks like a recording, a config or weights.
+void check_output(const std::filesystem::path& output, std::span<const std::filesystem::path> inputs = {});
+
+/// The same for a file that the user did not name, such as one in an output folder. It also throws if there
+/// is such a file, unless `is_ours` says that this run would only redo it.
+void check_unnamed_output(const std::filesystem::path& output, bool is_ours);
+
+/// Whether it holds the events of a live input, which cannot be had again. It is added to, and never emptied.
+bool is_live_log(const std::filesystem::path& path);
+
 /// A file that replaces `path` whole on commit(). Until then, and without it, `path` stays as it was.
 class AtomicFile {
  public:
-  explicit AtomicFile(std::filesystem::path path);
+  /// Makes the folders above it. `mode` is cut by the umask.
+  explicit AtomicFile(std::filesystem::path path, unsigned mode = 0666);
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();
