@@ -1,5 +1,8 @@
 #!/usr/bin/python3
-"""Plays a video with sound captions, and prints them as they change. usage: captions.py FILE [--no-window]"""
+"""Plays a video with sound captions, and prints them as they change. usage: captions.py FILE [--no-window]
+
+It needs python3-gi and python3-gst-1.0; without the latter, lists such as `labels` and `classes` raise a TypeError.
+"""
 
 import sys
 

@@ -1,5 +1,8 @@
 #!/usr/bin/python3
-"""Prints the sounds in a file, with PyGObject. usage: events.py FILE"""
+"""Prints the sounds in a file, with PyGObject. usage: events.py FILE
+
+It needs python3-gi and python3-gst-1.0; without the latter, lists such as `labels` and `classes` raise a TypeError.
+"""
 
 import sys
 

@@ -5,10 +5,16 @@ torch_rpath = get_option('bundle_libtorch') ? '$ORIGIN/gst-sed' : ':'.join(torch
 if get_option('bundle_libtorch')
   meson.add_install_script('../scripts/bundle-libtorch.sh', torch_root, get_option('libdir') / 'gst-sed')
 endif
+# LibTorch exports pieces of another libstdc++. The private one must be searched before it, or a stream is begun by
+# one and destroyed by the other.
+own_runtime = []
+if get_option('static_libstdcxx') and get_option('b_sanitize') in ['none', '']
+  own_runtime = cpp.find_library('stdc++', static: true)
+endif
 torch_dep = declare_dependency(
   # After the system's headers, since LibTorch brings its own copies of other libraries'.
   compile_args: torch_root == '' ? [] : ['-idirafter' + torch_root / 'include'],
-  dependencies: [cpp.find_library('torch_cpu', dirs: torch_dirs), cpp.find_library('c10', dirs: torch_dirs)],
+  dependencies: [own_runtime, cpp.find_library('torch_cpu', dirs: torch_dirs), cpp.find_library('c10', dirs: torch_dirs)],
 )
 json_dep = dependency('nlohmann_json')
 hwy_dep = dependency('libhwy')
@@ -43,11 +49,11 @@ subdir('nets')
 tensor_code = static_library('tensor_code',
   files(
     'common/thread_limit.cpp',
-    'engine/batch.cpp',
     'engine/device.cpp',
     'engine/engine.cpp',
     'engine/graphs.cpp',
     'engine/loaded_model.cpp',
+    'engine/network_member.cpp',
     'engine/trunk_cache.cpp',
   ),
   layer_sources,
@@ -63,7 +69,7 @@ base = static_library('base',
   files('events/median_filter.cpp'),
   cpp_args: vectorise,
   include_directories: public_include,
-  dependencies: common_deps,
+  dependencies: [common_deps, dependency('libutf8proc')],
 )
 
 sedcore = library('sedcore',
@@ -71,8 +77,11 @@ sedcore = library('sedcore',
     'common/exit_gate.cpp',
     'common/table.cpp',
     'engine/batcher.cpp',
+    'engine/combine.cpp',
     'engine/detector.cpp',
     'engine/ensemble.cpp',
+    'engine/head_member.cpp',
+    'engine/sliding_window.cpp',
     'events/event_tracker.cpp',
     'events/event_writer.cpp',
     'events/formats.cpp',

@@ -7,8 +7,9 @@
  * - `sed-onset`: `id`, `label`, `class-index`, `score`, `stream-name`, and the sound's start as `timestamp`,
  *   `stream-time`, `running-time` and, when live, `utc-time`.
  * - `sed-offset`: the same with the peak `score`, and `duration`, `end-stream-time`, `end-running-time`,
- * `reason`.
- * - `sed-status`: `stream-name`, `state`, `running-time`, `level`, `lag`, `skipped`, `labels`, `scores`.
+ *   `reason`, `level`, `count`.
+ * - `sed-status`: `stream-name`, `state`, `running-time`, `level`, `lag`, `skipped`, `settled`, `labels`,
+ *   `scores`.
  *
  * |[
  * gst-launch-1.0 -q filesrc location=dog.ogg ! decodebin ! audioconvert ! audioresample \
@@ -20,12 +21,15 @@
 
 #include <atomic>
 
+#include "consumers/event_log.h"
 #include "elements/elements.h"
+#include "events/formats.h"
 #include "glue/element.h"
 #include "glue/timer.h"
-#include "sed/error.h"
 #include "stream/advice.h"
 #include "stream/announcer.h"
+#include "stream/boundary.h"
+#include "stream/queries.h"
 
 namespace sed::gst {
 namespace {
@@ -53,6 +57,10 @@ class EventSink final : public Configurable<SinkSettings> {
     // With sync, the analysis delay would become the whole pipeline's latency.
     gst_base_sink_set_sync(GST_BASE_SINK_CAST(element), FALSE);
     gst_base_sink_set_last_sample_enabled(GST_BASE_SINK_CAST(element), FALSE);
+    gst_pad_set_chain_function(pad_, [](GstPad* pad, GstObject* sink, GstBuffer* buffer) {
+      EventSink& self = Type::of(sink);
+      return self.eager_ ? self.render_eagerly(own(buffer).get()) : self.base_chain_(pad, sink, buffer);
+    });
   }
 
   static void init_class(GstBaseSinkClass* sink_class) {
@@ -61,15 +69,20 @@ class EventSink final : public Configurable<SinkSettings> {
                                           "Posts each sound's onset and offset on the bus",
                                           "The gst-sed authors");
     add_pad_template(element_class, "sink", GST_PAD_SINK, kScoresType);
-    sink_class->render = [](GstBaseSink* sink, GstBuffer* buffer) {
-      return Type::of(sink).with_announcer([&](Announcer& announcer) { announcer.take(buffer); })
-                 ? GST_FLOW_OK
-                 : GST_FLOW_ERROR;
+    sink_class->render = [](GstBaseSink* sink, GstBuffer* buffer) { return Type::of(sink).render(buffer); };
+    sink_class->unlock = [](GstBaseSink* sink) -> gboolean { return Type::of(sink).interrupt(true); };
+    sink_class->unlock_stop = [](GstBaseSink* sink) -> gboolean { return Type::of(sink).interrupt(false); };
+    sink_class->query = [](GstBaseSink* sink, GstQuery* query) -> gboolean {
+      // As an unanswered query, it goes on to a tee's other branches.
+      return !answer_consent(query, [&](const Classes& classes) {
+        Type::of(sink).settings().rules(classes);
+      }) && Type::parent_class()->query(sink, query) != 0;
     };
     sink_class->event = [](GstBaseSink* sink, GstEvent* event) -> gboolean {
-      if (Type::of(sink).handle(event)) return Type::parent_class()->event(sink, event);
+      const bool would_preroll = Type::of(sink).eager_ && GST_EVENT_TYPE(event) == GST_EVENT_GAP;
+      if (!would_preroll && Type::of(sink).handle(event)) return Type::parent_class()->event(sink, event);
       gst_event_unref(event);
-      return FALSE;
+      return would_preroll;
     };
     // The base class drops a buffer outside the segment. Ours hold scores for earlier times than their own.
     sink_class->get_times = [](GstBaseSink* sink, GstBuffer* buffer, GstClockTime* start, GstClockTime* end) {
@@ -88,17 +101,15 @@ class EventSink final : public Configurable<SinkSettings> {
       if (model_) changed.rules(*model_);
     } catch (const Error& error) {
       lock.unlock();
-      return post_warning(element_, std::string(error.what()) + " The old value stays.");
+      return post_warning(element_, GST_LIBRARY_ERROR_SETTINGS,
+                          std::string(error.what()) + " The old value stays.");
     }
     settings_ = std::move(changed);
     settings_changed_ = true;
   }
 
   GstStateChangeReturn change_state(GstStateChange transition, const auto& parent) {
-    if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) {
-      const std::scoped_lock lock(announcer_mutex_);
-      announcer_.emplace(element_, pad_, settings(), next_id_);
-    }
+    if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) start();
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) timer_.stop();
     const GstStateChangeReturn result = parent();
     // Not only from PLAYING on: a live source that never sends anything keeps the sink from getting there.
@@ -107,7 +118,60 @@ class EventSink final : public Configurable<SinkSettings> {
     return result;
   }
 
+  void add_consumers(Consumers consumers, bool eager) {
+    if (eager_.exchange(eager) != eager)
+      gst_base_sink_set_async_enabled(GST_BASE_SINK_CAST(element_), !eager);
+    const std::scoped_lock lock(settings_mutex_);
+    consumers_ = std::move(consumers);
+  }
+
  private:
+  void start() {
+    const SinkSettings now = settings();
+    failing_as(GST_LIBRARY_ERROR_SETTINGS, [&] { utc_offset({}, now.timezone); });
+    Consumers all = consumers();
+    if (!now.location.empty()) all.push_back(std::make_shared<EventLog>(element_, now));
+    const std::scoped_lock lock(announcer_mutex_);
+    announcer_.emplace(element_, pad_, now, all, next_id_);
+    add_consumers(std::move(all), eager_);
+  }
+
+  Consumers consumers() const {
+    const std::scoped_lock lock(settings_mutex_);
+    return consumers_;
+  }
+
+  /// No lock of ours is held meanwhile.
+  void for_each_worker(const auto& action) const {
+    for (const auto& consumer : consumers()) {
+      if (Worker* worker = consumer->worker()) std::invoke(action, *worker);
+    }
+  }
+
+  bool interrupt(bool interrupted) const {
+    for_each_worker([&](Worker& worker) { worker.set_interrupted(interrupted); });
+    return true;
+  }
+
+  GstFlowReturn render(GstBuffer* buffer) {
+    bool live = false;
+    const bool taken = with_announcer([&](Announcer& announcer) {
+      announcer.take(buffer);
+      live = announcer.is_live();
+    });
+    if (!live) for_each_worker(&Worker::wait_for_room);
+    return taken ? GST_FLOW_OK : GST_FLOW_ERROR;
+  }
+
+  /// Under the lock that the base class renders with, since unlock() counts on that.
+  GstFlowReturn render_eagerly(GstBuffer* buffer) {
+    GST_BASE_SINK_PREROLL_LOCK(element_);
+    const GstFlowReturn flow =
+        GST_BASE_SINK_CAST(element_)->flushing != 0 ? GST_FLOW_FLUSHING : render(buffer);
+    GST_BASE_SINK_PREROLL_UNLOCK(element_);
+    return flow;
+  }
+
   /// Returns false if it failed, and then the error has been posted.
   bool with_announcer(const auto& action) {
     return guarded(element_, false, [&] {
@@ -115,6 +179,7 @@ class EventSink final : public Configurable<SinkSettings> {
       if (!announcer_) return true;
       if (settings_changed_.exchange(false)) announcer_->apply(settings());
       action(*announcer_);
+      announcer_->collect();
       return true;
     });
   }
@@ -124,14 +189,22 @@ class EventSink final : public Configurable<SinkSettings> {
     const std::optional<Reason> reason = type == GST_EVENT_FLUSH_STOP ? Reason::flush : boundary_of(event);
     if (!reason) return true;
     at_end_ = type == GST_EVENT_EOS;
-    return with_announcer([&](Announcer& announcer) {
-      announcer.end_stream(*reason);
+    bool fine = with_announcer([&](Announcer& announcer) {
+      announcer.end_stream(*reason, at_end_ || reason == Reason::flush);
       if (type == GST_EVENT_CAPS) set_caps(announcer, event);
       if (type != GST_EVENT_SEGMENT) return;
       const GstSegment* segment = nullptr;
       gst_event_parse_segment(event, &segment);
       if (segment->format == GST_FORMAT_TIME) announcer.set_segment(*segment);
     });
+    // All is written before the application hears of the end. What one worker finishes, the next may tell of.
+    if (at_end_) {
+      for_each_worker([&](Worker& worker) {
+        worker.wait_until_idle();
+        fine = with_announcer([](Announcer& /*announcer*/) {}) && fine;
+      });
+    }
+    return fine;
   }
 
   void set_caps(Announcer& announcer, GstEvent* event) {
@@ -139,17 +212,20 @@ class EventSink final : public Configurable<SinkSettings> {
     const ScoreFormat format = ScoreFormat::from_caps(caps);
     {
       const std::scoped_lock lock(settings_mutex_);
-      settings_.rules(format.layout.classes);
+      failing_as(GST_LIBRARY_ERROR_SETTINGS, [&] { settings_.rules(format.layout.classes); });
       model_ = format.layout.classes;
-      settings_changed_ = true;
     }
     announcer.set_format(format);
+    announcer.apply(settings());
   }
 
   void stop() {
-    with_announcer([](Announcer& announcer) { announcer.end_stream(Reason::stopped); });
+    with_announcer([](Announcer& announcer) { announcer.end_stream(Reason::stopped, true); });
+    with_announcer([](Announcer& announcer) { announcer.finish(); });
+    const Consumers last = consumers();  // their threads end after the locks have gone
     const std::scoped_lock lock(announcer_mutex_, settings_mutex_);
     announcer_.reset();
+    consumers_.clear();
     model_.reset();
     at_end_ = false;
   }
@@ -157,7 +233,7 @@ class EventSink final : public Configurable<SinkSettings> {
   /// Returns when to check again.
   GstClockTime check_for_stall() {
     GstClockTime wait = kLongestSleep;
-    // A stream that is busy, if only writing to a full pipe, must not hold up the others' checks.
+    // A stream that is busy, if only in a bus handler, must not hold up the others' checks.
     const std::unique_lock lock(announcer_mutex_, std::try_to_lock);
     if (!lock || at_end_) return wait;
     const bool playing = is_meant_to_play(element_);
@@ -170,7 +246,12 @@ class EventSink final : public Configurable<SinkSettings> {
   Timer timer_{[this] { return check_for_stall(); }};
   std::atomic<bool> at_end_ = false;
 
-  std::optional<Classes> model_;  // guarded by settings_mutex_
+  std::atomic<bool> eager_ = false;
+  GstPadChainFunction base_chain_ = GST_PAD_CHAINFUNC(pad_);
+
+  // Both are guarded by settings_mutex_.
+  std::optional<Classes> model_;
+  Consumers consumers_;
   std::atomic<bool> settings_changed_ = false;
 
   // Guards the two below. It is held while posting, which keeps messages in order. Properties never take it,
@@ -186,6 +267,10 @@ GType type() {
 }
 
 }  // namespace
+
+void add_consumers(GstElement* sink, Consumers consumers, bool eager) {
+  Type::of(sink).add_consumers(std::move(consumers), eager);
+}
 
 const ElementKind kEventSink{"eventsink", type, EventSink::describe_properties};
 

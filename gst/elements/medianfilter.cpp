@@ -13,9 +13,12 @@
 
 #include "elements/elements.h"
 #include "glue/filter.h"
+#include "glue/log.h"
 #include "glue/properties.h"
 #include "sed/median_filter.h"
-#include "sed/names.h"
+#include "stream/boundary.h"
+
+#define GST_CAT_DEFAULT sed_medianfilter_debug
 
 namespace sed::gst {
 namespace {
@@ -34,6 +37,16 @@ struct Settings {
     };
     return kProperties;
   }
+
+  std::vector<Samples> medians(const Classes& model) const {
+    std::vector<Samples> result = model.medians;
+    for (std::size_t c = 0;
+         const auto own : times_per_class(lengths, length, model.labels, 60 * GST_SECOND)) {
+      if (own) result[c] = *own;
+      ++c;
+    }
+    return result;
+  }
 };
 
 class MedianFilterElement final : public Filter, public Configurable<Settings> {
@@ -50,66 +63,78 @@ class MedianFilterElement final : public Filter, public Configurable<Settings> {
 
   GstStateChangeReturn change_state(GstStateChange transition, const auto& parent) {
     const GstStateChangeReturn result = parent();
-    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) state_.reset();
+    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
+      setup_.reset();
+      state_.reset();
+    }
     return result;
   }
 
  private:
-  /// Belongs to the streaming thread.
+  /// What the caps and the settings have fixed.
+  struct Setup {
+    MedianFilter fresh;
+    ScoreFormat output;
+  };
+  /// Of one stream.
   struct State {
     MedianFilter filter;
-    ScoreFormat output;
     // Where the next buffer begins.
     guint64 row = 0;
     GstClockTime time = 0;
   };
 
   GstFlowReturn chain(Owned<GstBuffer> buffer) override {
-    if (!state_) return GST_FLOW_NOT_NEGOTIATED;
+    if (!setup_) return GST_FLOW_NOT_NEGOTIATED;
+    if (!state_) state_.emplace(setup_->fresh);
     const MappedFloats mapped(buffer.get());
-    state_->output.check(mapped.values());
+    setup_->output.check(mapped.values());
     if (GST_BUFFER_PTS_IS_VALID(buffer.get())) state_->time = buffer->pts;
-    return push(state_->filter.push(mapped.values()), GST_BUFFER_FLAGS(buffer.get()) & kTailFlag);
+    return push(state_->filter.push(mapped.values()), levels_of(buffer.get()));
   }
 
   bool sink_event(Owned<GstEvent> event) override {
     if (repeats_caps(event.get())) return true;
-    const bool flushed = GST_EVENT_TYPE(event.get()) == GST_EVENT_FLUSH_STOP;
-    if ((flushed || boundary_of(event.get())) && state_) {
-      const Scores rest = state_->filter.drain();
-      if (!flushed) push(rest, kTailFlag);
-      state_->row = 0;
+    if (GST_EVENT_TYPE(event.get()) == GST_EVENT_FLUSH_STOP) state_.reset();
+    if (boundary_of(event.get()) && state_) {
+      GST_DEBUG_OBJECT(element_, "draining at %" GST_PTR_FORMAT, event.get());
+      push(state_->filter.drain(), {});
+      state_.reset();
     }
     return GST_EVENT_TYPE(event.get()) == GST_EVENT_CAPS ? negotiate(event.get()) : forward(std::move(event));
   }
 
-  bool negotiate(GstEvent* event) {
-    const GstCaps* caps = caps_of(event);
-    state_.reset();
-    ScoreFormat format = ScoreFormat::from_caps(caps);
-    Classes& classes = format.layout.classes;
-    const Settings now = settings();
-    const auto lengths = per_class(now.lengths, classes.labels, 60.0 * GST_SECOND);
-    for (std::size_t c = 0; c < lengths.size(); ++c) {
-      const GstClockTime length = lengths[c] ? static_cast<GstClockTime>(*lengths[c]) : now.length;
-      if (GST_CLOCK_TIME_IS_VALID(length)) classes.medians[c] = to_sample_count(length);
-    }
-    const MedianFilter filter(format.layout);
-    latency_ = (std::ranges::max(filter.layout().delays) - std::ranges::max(format.layout.delays)) *
-               format.layout.frame;
-    state_.emplace(State{filter, {filter.layout(), format.interval}});
-    return forward(own(gst_event_new_caps(state_->output.to_caps().get())));
+  bool inspect(GstQuery* query) const override {
+    answer_consent(query, [&](const Classes& classes) { settings().medians(classes); });
+    return true;
   }
 
-  GstFlowReturn push(const Scores& rows, guint flags) {
+  bool negotiate(GstEvent* event) {
+    setup_.reset();
+    ScoreFormat format = ScoreFormat::from_caps(caps_of(event));
+    const MedianFilter filter = failing_as(GST_LIBRARY_ERROR_SETTINGS, [&] {
+      format.layout.classes.medians = settings().medians(format.layout.classes);
+      return MedianFilter(format.layout);
+    });
+    latency_ = (std::ranges::max(filter.layout().delays) - std::ranges::max(format.layout.delays)) *
+               format.layout.frame;
+    GST_INFO_OBJECT(element_, "filtering %zu classes, which adds %.3f s", format.layout.columns(),
+                    to_seconds(latency_));
+    setup_.emplace(filter, ScoreFormat{filter.layout(), format.interval});
+    return forward(own(gst_event_new_caps(setup_->output.to_caps().get())));
+  }
+
+  GstFlowReturn push(const Scores& rows, std::span<const float> levels) {
     if (rows.empty()) return GST_FLOW_OK;
-    Owned<GstBuffer> buffer = state_->output.pack(rows, state_->row, state_->time);
-    GST_BUFFER_FLAG_SET(buffer.get(), flags);
+    Owned<GstBuffer> buffer = setup_->output.pack(rows, state_->row, state_->time, levels);
+    GST_LOG_OBJECT(element_, "%" GST_PTR_FORMAT, buffer.get());
     state_->row = buffer->offset_end;
     state_->time += buffer->duration;
     return gst_pad_push(source_pad_, buffer.release());
   }
 
+  // Both belong to the streaming thread.
+  std::optional<Setup> setup_;
   std::optional<State> state_;
 };
 

@@ -5,6 +5,8 @@
  * stream. It scores on a thread of its own, so capture and playback need not wait for it. All instances in a
  * process that use one model share its weights, and are run in batches.
  *
+ * The action signal `reload` takes up a model that has changed on disk, without losing audio.
+ *
  * |[
  * gst-launch-1.0 -m filesrc location=dog.ogg ! decodebin ! audioconvert ! audioresample \
  *     ! melspec ! sedensemble ! medianfilter ! eventsink
@@ -15,11 +17,14 @@
 
 #include "elements/elements.h"
 #include "glue/filter.h"
+#include "glue/log.h"
 #include "glue/properties.h"
 #include "sed/device.h"
-#include "sed/ensemble.h"
-#include "sed/error.h"
+#include "stream/boundary.h"
 #include "stream/overload.h"
+#include "stream/scorer.h"
+
+#define GST_CAT_DEFAULT sed_ensemble_debug
 
 namespace sed::gst {
 namespace {
@@ -56,13 +61,12 @@ struct Settings {
     return kProperties;
   }
 
-  Schedule schedule() const {
-    const auto if_set = [](guint64 time) {
-      return GST_CLOCK_TIME_IS_VALID(time) ? std::optional(to_sample_count(time)) : std::nullopt;
-    };
-    return {to_sample_count(window), if_set(hop), if_set(lookahead)};
-  }
+  Schedule schedule() const { return {to_sample_count(window), if_set(hop), if_set(lookahead)}; }
+  bool operator==(const Settings&) const = default;
 };
+
+class SedEnsemble;
+using Type = ElementType<SedEnsemble, GstElement, GstElementClass>;
 
 class SedEnsemble final : public Filter, public Configurable<Settings> {
  public:
@@ -89,6 +93,9 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
                                           "The gst-sed authors");
     add_pad_template(element_class, "sink", GST_PAD_SINK, kMelType);
     add_pad_template(element_class, "src", GST_PAD_SRC, kScoresType);
+    add_reload_signal(element_class, [](GstElement* element) {
+      return guarded<gboolean>(element, FALSE, [&] { return Type::of(element).reload(); });
+    });
   }
 
   void get_property(std::size_t index, GValue* value) const override {
@@ -109,8 +116,12 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
   }
 
   GstStateChangeReturn change_state(GstStateChange transition, const auto& parent) {
-    if (transition == GST_STATE_CHANGE_NULL_TO_READY || transition == GST_STATE_CHANGE_READY_TO_PAUSED)
-      load();
+    if (transition == GST_STATE_CHANGE_NULL_TO_READY) load(false);
+    if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) {
+      const Settings now = settings();
+      load(now == setup()->settings);
+      admission_.configure(now.overload, now.max_lag);
+    }
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) backlog_.close();
     if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) backlog_.open();
     const GstStateChangeReturn result = parent();
@@ -118,45 +129,74 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
       gst_pad_stop_task(source_pad_);
       backlog_.restart();
+      scorer_.reset();
+      active_.reset();
+      input_ = {};
     }
     if (transition == GST_STATE_CHANGE_READY_TO_NULL) {
-      state_.reset();
+      const std::scoped_lock lock(load_mutex_);
       publish(nullptr);
     }
     return result;
   }
 
  private:
-  /// What stays the same from one start to the next.
+  /// A loaded model.
   struct Setup {
+    Settings settings;
     std::shared_ptr<Engine> engine;
-    MelFormat input;
+    MelFormat needs;
     ScoreFormat output;
   };
 
-  /// Belongs to the scoring thread while that runs.
-  struct State {
-    std::shared_ptr<const Setup> setup;
-    Ensemble ensemble;
-    guint64 rows = 0;
-    // The latest input's time, and its place in the stream.
-    GstClockTime time = 0;
-    Samples position = 0;
-  };
+  /// With `may_keep`, a model that fails to load is a warning, and the old one stays. Returns whether it
+  /// loaded.
+  bool load(bool may_keep) {
+    const std::scoped_lock lock(load_mutex_);
+    const std::shared_ptr<const Setup> old = setup();
+    if (may_keep && !old) return false;
+    try {
+      Setup fresh = open(settings(), old.get());
+      if (old && fresh.engine == old->engine && fresh.settings == old->settings) return true;
+      if (may_keep) {
+        ask_consent(source_pad_, fresh.output);
+        // Spectrograms that are on their way must still find a model.
+        fresh.needs.include({old->needs.front_ends});
+      }
+      GST_INFO_OBJECT(element_, "loaded %s on %s", fresh.engine->model().folder.c_str(),
+                      fresh.engine->device().c_str());
+      if (!may_keep) latency_ = latency_of(fresh, fresh.needs.block);
+      publish(std::make_shared<const Setup>(std::move(fresh)));
+    } catch (const ElementError& error) {
+      if (!may_keep) throw;
+      post_warning(element_, error.code, std::string(error.what()) + " The old model stays.");
+      return false;
+    }
+    return true;
+  }
 
-  void load() {
-    const Settings now = settings();
-    const DeviceChoice device = choose_device(now.device);
-    if (!device.warning.empty()) post_warning(element_, device.warning);
-    const std::shared_ptr<Engine> engine = Engine::open(now.model, device.name, now.threads);
-    Ensemble ensemble(engine, now.schedule());
-    const ScoreLayout& layout = ensemble.layout();
-    const auto loaded = std::make_shared<const Setup>(
-        Setup{engine, {engine->model().front_ends, ensemble.block()}, {layout, ensemble.longest_wait()}});
-    latency_ = ensemble.longest_wait() - ensemble.block() + std::ranges::max(layout.delays) * layout.frame;
-    state_.emplace(State{loaded, std::move(ensemble)});
-    admission_.configure(now.overload, now.max_lag);
-    publish(loaded);
+  Setup open(const Settings& now, const Setup* old) const {
+    const DeviceChoice device = failing_as(GST_LIBRARY_ERROR_INIT, [&] { return choose_device(now.device); });
+    if (!device.warning.empty() && old == nullptr)
+      post_warning(element_, GST_LIBRARY_ERROR_INIT, device.warning);
+    const auto folder = failing_as(GST_RESOURCE_ERROR_NOT_FOUND, [&] { return find_model(now.model); });
+    const auto engine =
+        failing_as(GST_RESOURCE_ERROR_READ, [&] { return Engine::open(folder, device.name, now.threads); });
+    const auto trial =
+        failing_as(GST_LIBRARY_ERROR_SETTINGS, [&] { return Ensemble(engine, now.schedule()); });
+    return {now, engine, {engine->model().front_ends, trial.block()}, {trial.layout(), trial.longest_wait()}};
+  }
+
+  static Samples latency_of(const Setup& setup, Samples block) {
+    const ScoreLayout& layout = setup.output.layout;
+    return std::max<Samples>(0, setup.output.interval - block) +
+           std::ranges::max(layout.delays) * layout.frame;
+  }
+
+  bool reload() {
+    if (!load(true)) return false;
+    gst_pad_push_event(sink_pad_, gst_event_new_reconfigure());  // it may need other spectrograms
+    return true;
   }
 
   void publish(std::shared_ptr<const Setup> loaded) {
@@ -169,9 +209,10 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
     return setup_;
   }
 
-  Owned<GstCaps> sink_caps() const override {
+  bool inspect(GstQuery* query) const override {
+    // As an unanswered query, it goes on to a tee's other branches.
     const auto now = setup();
-    return now ? now->input.to_caps() : Filter::sink_caps();
+    return !now || !answer_needs(query, now->needs);
   }
 
   void add_to(Report& report) const override {
@@ -184,7 +225,8 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
   GstFlowReturn chain(Owned<GstBuffer> buffer) override {
     if (!GST_BUFFER_DURATION_IS_VALID(buffer.get()) || !GST_BUFFER_PTS_IS_VALID(buffer.get()))
       return GST_FLOW_NOT_NEGOTIATED;
-    return admission_.admit(buffer.get()) ? backlog_.add(std::move(buffer)) : GST_FLOW_OK;
+    admission_.admit(buffer.get());
+    return backlog_.add(std::move(buffer));
   }
 
   bool sink_event(Owned<GstEvent> event) override {
@@ -198,7 +240,6 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
         return stop_flushing(std::move(event));
       case GST_EVENT_CAPS:
         if (repeats_caps(event.get())) return true;
-        event = own(gst_event_new_caps(setup()->output.to_caps().get()));
         break;
       case GST_EVENT_SEGMENT:
         admission_.start_segment(event.get());
@@ -213,14 +254,13 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
     backlog_.set_flow(GST_FLOW_FLUSHING);
     gst_pad_pause_task(source_pad_);
     const bool sent = forward(std::move(event));
-    for (const Owned<GstEvent>& dropped : backlog_.restart()) {
+    for (Owned<GstEvent>& dropped : backlog_.restart()) {
       const GstEventType type = GST_EVENT_TYPE(dropped.get());
       const bool survives =
           GST_EVENT_IS_STICKY(dropped.get()) && type != GST_EVENT_SEGMENT && type != GST_EVENT_EOS;
-      if (survives) gst_pad_store_sticky_event(source_pad_, dropped.get());
+      if (survives) backlog_.add(std::move(dropped));
     }
-    state_->ensemble.reset();
-    state_->rows = 0;
+    scorer_.reset();
     start_task();
     return sent;
   }
@@ -244,60 +284,90 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
     });
     // Upstream may have finished already, and then would not report this.
     if (flow == GST_FLOW_NOT_LINKED)
-      post_error(element_, Error("The scores go nowhere: end the pipeline with eventsink."));
+      post_error(element_,
+                 ElementError(GST_CORE_ERROR_PAD, "The scores go nowhere: end the pipeline with eventsink."));
     if (flow == GST_FLOW_NOT_NEGOTIATED) GST_ELEMENT_FLOW_ERROR(element_, flow);
     if (flow != GST_FLOW_OK) backlog_.set_flow(flow);
   }
 
   GstFlowReturn pass_on(Owned<GstEvent> event) {
-    GstFlowReturn flow = GST_FLOW_OK;
-    if (boundary_of(event.get())) {
-      flow = push(state_->ensemble.drain(), kTailFlag);
-      state_->rows = 0;
+    const GstFlowReturn flow = boundary_of(event.get()) ? drain() : GST_FLOW_OK;
+    if (GST_EVENT_TYPE(event.get()) != GST_EVENT_CAPS) {
+      forward(std::move(event));
+      return flow;
     }
-    const bool is_caps = GST_EVENT_TYPE(event.get()) == GST_EVENT_CAPS;
-    const bool refused = !forward(std::move(event)) && is_caps && !GST_PAD_IS_FLUSHING(source_pad_);
-    return refused ? GST_FLOW_NOT_NEGOTIATED : flow;
+    input_ =
+        failing_as(GST_CORE_ERROR_NEGOTIATION, [&] { return MelFormat::from_caps(caps_of(event.get())); });
+    const std::shared_ptr<const Setup> newest = setup();
+    const bool fits = input_.covers(newest->engine->model().front_ends);
+    if (!fits && !(active_ && input_.covers(active_->engine->model().front_ends)))
+      throw ElementError(GST_CORE_ERROR_NEGOTIATION, "The spectrograms are not those that the model needs.");
+    return activate(fits ? newest : active_) ? flow : GST_FLOW_NOT_NEGOTIATED;
+  }
+
+  /// Between streams. Returns false if downstream refuses the model's scores.
+  bool activate(std::shared_ptr<const Setup> chosen) {
+    active_ = std::move(chosen);
+    const Samples latency = latency_of(*active_, input_.block);
+    if (latency_.exchange(latency) != latency)
+      gst_element_post_message(element_, gst_message_new_latency(GST_OBJECT_CAST(element_)));
+    GST_INFO_OBJECT(element_, "scoring %zu classes every %.3f s", active_->output.layout.columns(),
+                    to_seconds(active_->output.interval));
+    return forward(own(gst_event_new_caps(active_->output.to_caps().get()))) ||
+           GST_PAD_IS_FLUSHING(source_pad_);
   }
 
   GstFlowReturn score(const std::vector<Backlog::Item>& items) {
-    std::vector<Features> backlog;
+    if (!active_) return GST_FLOW_NOT_NEGOTIATED;
     GstFlowReturn flow = GST_FLOW_OK;
-    const bool together = admission_.skips();
+    if (const auto newest = setup(); newest != active_ && input_.covers(newest->engine->model().front_ends)) {
+      flow = end_stream(Reason::reset);
+      if (!activate(newest)) return GST_FLOW_NOT_NEGOTIATED;
+    }
     for (auto item = items.begin(); item != items.end() && flow == GST_FLOW_OK; ++item) {
       GstBuffer* buffer = std::get<Owned<GstBuffer>>(*item).get();
-      backlog.push_back(state_->setup->input.unpack(buffer));
-      if (together && item + 1 != items.end()) continue;
-      state_->time = buffer->pts;
-      state_->position = backlog.back().begin;
-      const Scores rows =
-          together ? state_->ensemble.catch_up(backlog) : state_->ensemble.push(backlog.back());
-      flow = push(rows, backlog.size() == 1 && GST_BUFFER_FLAG_IS_SET(buffer, kTailFlag) ? kTailFlag : 0);
-      backlog.clear();
+      if (scorer_ && !scorer_->is_next(buffer)) flow = end_stream(Reason::gap);
+      if (!scorer_) scorer_.emplace(active_->engine, active_->settings.schedule(), input_, active_->output);
+      scorer_->add(buffer);
+      const bool together = admission_.skips();
+      if (flow == GST_FLOW_OK && (!together || item + 1 == items.end()))
+        flow = push(scorer_->score(together));
     }
     return flow;
   }
 
-  GstFlowReturn push(const Scores& rows, guint flags) {
-    if (rows.empty()) return GST_FLOW_OK;
-    const ScoreFormat& format = state_->setup->output;
-    const Samples position = static_cast<Samples>(state_->rows) * format.layout.frame;
-    Owned<GstBuffer> buffer =
-        format.pack(rows, state_->rows, shifted(state_->time, position - state_->position));
-    GST_BUFFER_FLAG_SET(buffer.get(), flags);
-    state_->rows = buffer->offset_end;
+  GstFlowReturn end_stream(Reason reason) {
+    GST_INFO_OBJECT(element_, "beginning a new stream: %s", std::string(to_string(reason)).c_str());
+    const GstFlowReturn flow = drain();
+    forward(make_boundary(reason));
+    return flow;
+  }
+
+  GstFlowReturn drain() {
+    std::optional<Scorer> last = std::exchange(scorer_, std::nullopt);
+    return last ? push(last->drain()) : GST_FLOW_OK;
+  }
+
+  GstFlowReturn push(Owned<GstBuffer> buffer) {
+    if (!buffer) return GST_FLOW_OK;
+    GST_LOG_OBJECT(element_, "%" GST_PTR_FORMAT, buffer.get());
     return gst_pad_push(source_pad_, buffer.release());
   }
 
-  std::shared_ptr<const Setup> setup_;  // guarded by settings_mutex_
-  std::optional<State> state_;
+  std::recursive_mutex load_mutex_;     // one load at a time; a bus handler may begin another
+  std::shared_ptr<const Setup> setup_;  // the newest; guarded by settings_mutex_
+
+  // These three belong to the scoring thread while that runs.
+  std::shared_ptr<const Setup> active_;
+  MelFormat input_;
+  std::optional<Scorer> scorer_;
+
   Backlog backlog_;
   Admission admission_{element_, sink_pad_, backlog_};
 };
 
 GType type() {
-  static const GType kType =
-      ElementType<SedEnsemble, GstElement, GstElementClass>::define(GST_TYPE_ELEMENT, "SedEnsemble");
+  static const GType kType = Type::define(GST_TYPE_ELEMENT, "SedEnsemble");
   return kType;
 }
 

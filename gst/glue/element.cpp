@@ -4,17 +4,6 @@
 
 namespace sed::gst {
 
-// The sentence is the message itself, so that applications that show only that tell the user the cause.
-
-void post_error(GstElement* element, const std::exception& error) {
-  GST_ELEMENT_ERROR(element, LIBRARY, FAILED, ("%s", own(g_utf8_make_valid(error.what(), -1)).get()),
-                    (nullptr));
-}
-
-void post_warning(GstElement* element, const std::string& sentence) {
-  GST_ELEMENT_WARNING(element, LIBRARY, FAILED, ("%s", sentence.c_str()), (nullptr));
-}
-
 void add_pad_template(GstElementClass* element_class, const char* name, GstPadDirection direction,
                       const char* caps) {
   const auto parsed = own(gst_caps_from_string(caps));

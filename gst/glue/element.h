@@ -4,28 +4,13 @@
 
 #include <gst/gst.h>
 
-#include <exception>
 #include <string>
 #include <vector>
 
-GST_DEBUG_CATEGORY_EXTERN(sed_debug);
-#define GST_CAT_DEFAULT sed_debug
+#include "glue/errors.h"
+#include "glue/handles.h"
 
 namespace sed::gst {
-
-void post_error(GstElement* element, const std::exception& error);
-void post_warning(GstElement* element, const std::string& sentence);
-
-/// Runs `action`. If it throws, posts the error and returns `on_failure`.
-template <typename Result, typename Action>
-Result guarded(GstElement* element, Result on_failure, Action action) {
-  try {
-    return static_cast<Result>(action());
-  } catch (const std::exception& error) {
-    post_error(element, error);
-    return on_failure;
-  }
-}
 
 void add_pad_template(GstElementClass* element_class, const char* name, GstPadDirection direction,
                       const char* caps);
@@ -39,8 +24,8 @@ class ElementType {
     const auto init_instance = +[](GTypeInstance* instance, gpointer /*klass*/) {
       reinterpret_cast<Instance*>(instance)->impl = new Impl(reinterpret_cast<GstElement*>(instance));
     };
-    return g_type_register_static_simple(parent_type, name, sizeof(ParentClass), init_class, sizeof(Instance),
-                                         init_instance, GTypeFlags{});
+    return g_type_register_static_simple(parent_type, unused_type_name(name).c_str(), sizeof(ParentClass),
+                                         init_class, sizeof(Instance), init_instance, GTypeFlags{});
   }
 
   static Impl& of(gpointer object) { return *static_cast<Instance*>(object)->impl; }

@@ -52,14 +52,7 @@ bool Filter::repeats_caps(GstEvent* event) const {
 }
 
 bool Filter::sink_query(GstQuery* query) {
-  if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
-    GstCaps* wanted = nullptr;
-    gst_query_parse_caps(query, &wanted);
-    Owned<GstCaps> caps = sink_caps();
-    if (wanted != nullptr) caps = own(gst_caps_intersect_full(wanted, caps.get(), GST_CAPS_INTERSECT_FIRST));
-    gst_query_set_caps_result(query, caps.get());
-    return true;
-  }
+  if (!inspect(query)) return false;
   // No input buffer is passed on or held for long, and downstream may be waiting in preroll.
   if (GST_QUERY_IS_SERIALIZED(query)) return GST_QUERY_TYPE(query) == GST_QUERY_DRAIN;
   return gst_pad_query_default(sink_pad_, GST_OBJECT_CAST(element_), query) != 0;

@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "glue/element.h"
-#include "stream/stream.h"
+#include "stream/queries.h"
 
 namespace sed::gst {
 
@@ -22,8 +22,8 @@ class Filter {
   virtual bool source_event(Owned<GstEvent> event) {
     return gst_pad_push_event(sink_pad_, event.release()) != 0;
   }
-  /// What the sink pad takes now.
-  virtual Owned<GstCaps> sink_caps() const { return own(gst_pad_get_pad_template_caps(sink_pad_)); }
+  /// Sees each query from upstream, and returns whether it goes on downstream.
+  virtual bool inspect(GstQuery* /*query*/) const { return true; }
   virtual void add_to(Report& /*report*/) const {}
 
   bool forward(Owned<GstEvent> event) { return gst_pad_push_event(source_pad_, event.release()) != 0; }

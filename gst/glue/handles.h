@@ -17,6 +17,7 @@ struct Release {
   void operator()(GstEvent* event) const { gst_event_unref(event); }
   void operator()(GstMessage* message) const { gst_message_unref(message); }
   void operator()(GstQuery* query) const { gst_query_unref(query); }
+  void operator()(GstSample* sample) const { gst_sample_unref(sample); }
   void operator()(GstStructure* structure) const { gst_structure_free(structure); }
   void operator()(GstUri* uri) const { gst_uri_unref(uri); }
   void operator()(GError* error) const { g_error_free(error); }
@@ -37,6 +38,13 @@ Owned<T> own(T* pointer) {
 }
 
 inline std::string text_of(const gchar* text) { return text != nullptr ? text : ""; }
+
+/// gst-sed has the elements built in, and may be made to load the plugin too. Each copy then has its own
+/// types.
+inline std::string unused_type_name(std::string name) {
+  while (g_type_from_name(name.c_str()) != 0) name += "+";
+  return name;
+}
 
 /// Those of a caps event, which keeps them.
 inline GstCaps* caps_of(GstEvent* event) {

@@ -68,7 +68,7 @@ void store(const T& from, GValue* to) {
   else {
     for (const auto& item : from) {
       Value value(type_of<typename T::value_type>());
-      store(item, value.get());
+      store<typename T::value_type>(item, value.get());
       gst_value_array_append_value(to, value.get());
     }
   }

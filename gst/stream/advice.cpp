@@ -14,39 +14,47 @@ void give_advice(GstPad* pad) {
     g_message("%s", advice);
 }
 
-/// GStreamer compares caps without telling the pad. So a pad without a peer claims to take anything, and
-/// on_link() makes the same comparison.
-GstPadProbeReturn on_query(GstPad* pad, GstPadProbeInfo* info, gpointer /*data*/) {
+/// Whether the other elements of its bin can have source pads, but none of a type that it takes.
+bool has_only_wrong_partners(GstPad* pad) {
+  const auto element = own(gst_pad_get_parent_element(pad));
+  const auto bin = own(element ? gst_element_get_parent(element.get()) : nullptr);
+  if (!bin) return false;
+  const auto wanted = own(gst_pad_get_pad_template_caps(pad));
+  bool any = false;
+  for (guint i = 0; const auto other = own(gst_child_proxy_get_child_by_index(GST_CHILD_PROXY(bin.get()), i));
+       ++i) {
+    if (GST_ELEMENT_CAST(other.get()) == element.get()) continue;
+    if (GST_IS_BIN(other.get())) return false;  // its pads need no templates
+    for (const GList* item = gst_element_get_pad_template_list(GST_ELEMENT_CAST(other.get()));
+         item != nullptr; item = item->next) {
+      const auto* offer = static_cast<const GstPadTemplate*>(item->data);
+      if (offer->direction == GST_PAD_SRC && gst_caps_can_intersect(offer->caps, wanted.get()) != 0)
+        return false;
+      any |= offer->direction == GST_PAD_SRC;
+    }
+  }
+  return any;
+}
+
+/// GStreamer compares caps without telling the pad, which only sees that it is asked for its own.
+GstPadProbeReturn on_answer(GstPad* pad, GstPadProbeInfo* info, gpointer /*data*/) {
   GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
-  const bool answered = (info->type & GST_PAD_PROBE_TYPE_PULL) != 0;
   if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS) return GST_PAD_PROBE_OK;
   if (gst_pad_is_active(pad) != 0) g_object_set_data(G_OBJECT(pad), kAsked, pad);
   GstCaps* caps = nullptr;
-  if (answered) {
-    gst_query_parse_caps_result(query, &caps);
-    if (caps != nullptr && gst_caps_is_empty(caps) != 0) give_advice(pad);
-    return GST_PAD_PROBE_OK;
-  }
-  gst_query_parse_caps(query, &caps);
-  if (caps != nullptr || gst_pad_is_linked(pad) != 0) return GST_PAD_PROBE_OK;
-  gst_query_set_caps_result(query, GST_CAPS_ANY);
-  return GST_PAD_PROBE_HANDLED;
-}
-
-GstPadLinkReturn on_link(GstPad* pad, GstObject* /*parent*/, GstPad* peer) {
-  const auto offered = own(gst_pad_query_caps(peer, nullptr));
-  if (gst_caps_can_intersect(offered.get(), own(gst_pad_get_pad_template_caps(pad)).get()) != 0)
-    return GST_PAD_LINK_OK;
-  give_advice(pad);
-  return GST_PAD_LINK_NOFORMAT;
+  gst_query_parse_caps_result(query, &caps);
+  const bool refused = caps != nullptr && gst_caps_is_empty(caps) != 0;
+  if (refused || (gst_pad_is_linked(pad) == 0 && has_only_wrong_partners(pad))) give_advice(pad);
+  return GST_PAD_PROBE_OK;
 }
 
 }  // namespace
 
 void advise_on_mismatch(GstPad* pad, const char* advice) {
   g_object_set_data(G_OBJECT(pad), kAdvice, const_cast<char*>(advice));
-  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, on_query, nullptr, nullptr);
-  gst_pad_set_link_function(pad, on_link);
+  gst_pad_add_probe(
+      pad, static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PULL),
+      on_answer, nullptr, nullptr);
 }
 
 void advise_if_turned_down(GstPad* pad) {

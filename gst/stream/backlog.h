@@ -6,8 +6,9 @@
 #include <mutex>
 #include <optional>
 #include <variant>
+#include <vector>
 
-#include "stream/stream.h"
+#include "glue/handles.h"
 
 namespace sed::gst {
 

@@ -2,7 +2,11 @@
 
 #include <array>
 
-#include "glue/element.h"
+#include "glue/errors.h"
+#include "glue/log.h"
+#include "stream/queries.h"
+
+#define GST_CAT_DEFAULT sed_ensemble_debug
 
 namespace sed::gst {
 namespace {
@@ -25,7 +29,7 @@ GType enum_type<Overload>() {
       {static_cast<int>(Overload::wait), "Hold up the source", "wait"},
       {static_cast<int>(Overload::skip), "Score several hops at once, and past max-lag skip audio", "skip"},
   }};
-  static const GType kType = g_enum_register_static("SedOverload", kValues.data());
+  static const GType kType = g_enum_register_static(unused_type_name("SedOverload").c_str(), kValues.data());
   return kType;
 }
 
@@ -34,7 +38,6 @@ void Admission::configure(Overload overload, GstClockTime max_lag) {
   max_lag_ = max_lag;
   gst_segment_init(&segment_, GST_FORMAT_TIME);
   live_.reset();
-  awaiting_restart_ = false;
   skipped_ = 0;
 }
 
@@ -50,12 +53,9 @@ void Admission::look_upstream() {
            (overload_ == Overload::automatic && (live_.value_or(false) || passed_on_));
 }
 
-bool Admission::admit(GstBuffer* buffer) {
+void Admission::admit(GstBuffer* buffer) {
   if (!live_) look_upstream();
-  awaiting_restart_ = awaiting_restart_ && buffer->offset != 0;
-  if (!awaiting_restart_ && !make_room(buffer)) skip();
-  if (awaiting_restart_) skipped_ += buffer->duration;
-  return !awaiting_restart_;
+  if (!make_room(buffer)) skip();
 }
 
 bool Admission::make_room(GstBuffer* buffer) {
@@ -77,12 +77,12 @@ bool Admission::make_room(GstBuffer* buffer) {
 
 void Admission::skip() {
   skipped_ += backlog_.drop_audio();
-  awaiting_restart_ = true;
-  gst_pad_push_event(sink_pad_, make_restart_request().release());
+  GST_INFO_OBJECT(element_, "overloaded; %" GST_TIME_FORMAT " skipped so far",
+                  GST_TIME_ARGS(skipped_.load()));
   if (warned_at_ && Clock::now() - *warned_at_ < kWarningInterval) return;
   warned_at_ = Clock::now();
   post_warning(
-      element_,
+      element_, GST_CORE_ERROR_CLOCK,
       "Scoring is too slow for the stream; " + std::to_string(skipped_ / GST_MSECOND) +
           " ms of audio have been skipped so far. Try fewer streams, a longer hop or a smaller model.");
 }

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "glue/values.h"
 #include "stream/backlog.h"
 
 namespace sed::gst {
@@ -19,8 +20,8 @@ class Admission {
 
   void configure(Overload overload, GstClockTime max_lag);
   void start_segment(GstEvent* event);
-  /// Returns when there is room for the buffer, or false if it is to be skipped.
-  bool admit(GstBuffer* buffer);
+  /// Returns when there is room for the buffer, if only because the audio before it has been skipped.
+  void admit(GstBuffer* buffer);
 
   // Any thread may ask these.
   bool skips() const { return skips_; }
@@ -40,7 +41,6 @@ class Admission {
   GstSegment segment_{};
   std::optional<bool> live_;
   bool passed_on_ = false;
-  bool awaiting_restart_ = false;
   std::optional<std::chrono::steady_clock::time_point> warned_at_;
   std::atomic<bool> skips_ = false;
   std::atomic<GstClockTime> skipped_ = 0;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "stream/stream.h"
+#include "stream/time.h"
 
 namespace sed::gst {
 
@@ -37,8 +37,9 @@ class Timeline {
 
   void advance(Samples length) { count_ += length; }
   GstClockTime time_of(Samples position) const { return shifted(anchor_, position); }
+  GstClockTime end() const { return time_of(count_); }
   /// For a stream that follows straight on.
-  Timeline next() const { return Timeline(time_of(count_)); }
+  Timeline next() const { return Timeline(end()); }
 
  private:
   static constexpr GstClockTimeDiff kRounding = GST_MSECOND;  // of containers' timestamps

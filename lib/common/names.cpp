@@ -1,8 +1,12 @@
 #include "sed/names.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cmath>
+#include <memory>
 #include <numeric>
 #include <tuple>
 #include <vector>
@@ -34,6 +38,18 @@ std::size_t distance(std::string_view name, std::string_view candidate) {
   return best;
 }
 
+struct Letter {
+  std::size_t size;
+  utf8proc_int32_t code;  // -1 for a byte that is not UTF-8
+};
+
+Letter first_letter(std::string_view text) {
+  utf8proc_int32_t code = -1;
+  const auto size =
+      utf8proc_iterate(reinterpret_cast<const std::uint8_t*>(text.data()), std::ssize(text), &code);
+  return size > 0 ? Letter{static_cast<std::size_t>(size), code} : Letter{1, -1};
+}
+
 }  // namespace
 
 std::size_t index_of(std::string_view kind, std::string_view name, std::span<const std::string> known) {
@@ -53,18 +69,61 @@ std::size_t index_of(std::string_view kind, std::string_view name, std::span<con
        joined(listed, "\", \""));
 }
 
+std::string label_key(std::string_view label) {
+  const std::unique_ptr<std::uint8_t, decltype(&std::free)> folded(
+      utf8proc_NFKC_Casefold(reinterpret_cast<const std::uint8_t*>(printable(label).c_str())), std::free);
+  std::string key = folded ? reinterpret_cast<const char*>(folded.get()) : std::string(label);
+  std::ranges::replace(key, '_', ' ');
+  auto words = key | std::views::split(' ') | std::views::filter([](auto word) { return !word.empty(); });
+  return words | std::views::join_with(' ') | std::ranges::to<std::string>();
+}
+
+std::optional<std::size_t> find_label(std::string_view typed, std::span<const std::string> labels) {
+  if (const auto found = std::ranges::find(labels, typed); found != labels.end())
+    return found - labels.begin();
+  const std::string key = label_key(typed);
+  if (std::ranges::count(labels, key, label_key) != 1) return std::nullopt;
+  return std::ranges::find(labels, key, label_key) - labels.begin();
+}
+
+std::size_t index_of_label(std::string_view typed, std::span<const std::string> labels) {
+  const std::optional<std::size_t> found = find_label(typed, labels);
+  return found ? *found : index_of("label", typed, labels);
+}
+
+std::size_t valid_utf8(std::string_view text) {
+  std::size_t size = 0;
+  while (size < text.size()) {
+    const Letter letter = first_letter(text.substr(size));
+    if (letter.code <= 0) break;
+    size += letter.size;
+  }
+  return size;
+}
+
+std::string printable(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    const auto [size, code] = first_letter(text);
+    const bool control = code >= 0 && utf8proc_category(code) == UTF8PROC_CATEGORY_CC;
+    plain += code < 0 ? "\uFFFD" : control ? " " : text.substr(0, size);
+    text.remove_prefix(size);
+  }
+  return plain;
+}
+
 std::vector<std::optional<double>> per_class(std::span<const std::string> items,
-                                             std::span<const std::string> labels, double most) {
+                                             std::span<const std::string> labels, double most, double least) {
   std::vector<std::optional<double>> values(labels.size());
   std::optional<double> general;
   for (const std::string_view item : items) {
     const std::size_t equals = item.rfind('=');
     const std::string_view number = item.substr(equals + 1);
-    double value = -1;
+    double value = NAN;
     const bool valid = std::from_chars(number.begin(), number.end(), value).ptr == number.end() &&
-                       value >= 0 && value <= most;
-    if (!valid) fail("\"{}\" does not end in a number from 0 to {}.", item, most);
-    (equals == std::string_view::npos ? general : values[index_of("label", item.substr(0, equals), labels)]) =
+                       value >= least && value <= most;
+    if (!valid) fail("\"{}\" does not end in a number from {} to {}.", item, least, most);
+    (equals == std::string_view::npos ? general : values[index_of_label(item.substr(0, equals), labels)]) =
         value;
   }
   for (std::optional<double>& value : values) {

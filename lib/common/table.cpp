@@ -1,5 +1,7 @@
 #include "common/table.h"
 
+// toml++ asserts on some bad keys, just before it would report them.
+#define TOML_ASSERT(condition) static_cast<void>(0)
 #include <toml++/toml.h>
 
 #include <map>
@@ -35,9 +37,9 @@ void reject_deep_keys(std::string_view toml, const std::string& origin) {
   }
 }
 
-std::string format_node(const toml::node& node) {
+std::string format_node(const toml::node& node, toml::format_flags flags = {}) {
   std::ostringstream out;
-  out << toml::toml_formatter(node, toml::format_flags::allow_unicode_strings);
+  out << toml::toml_formatter(node, flags | toml::format_flags::allow_unicode_strings);
   return out.str();
 }
 
@@ -63,8 +65,14 @@ struct Table::View {
   }
 
   std::string place(const toml::node* node) const {
-    const auto line = node != nullptr ? node->source().begin.line : 0;
-    return line > 0 ? std::format("{}:{}", document->origin, line) : document->origin;
+    const auto line = node != nullptr && node->source().path ? node->source().begin.line : 0;
+    return line > 0 ? std::format("{}:{}", *node->source().path, line) : document->origin;
+  }
+
+  toml::table copy(bool one_line) const {
+    toml::table result = table != nullptr ? *table : toml::table();
+    result.is_inline(one_line);
+    return result;
   }
 
   Table child(toml::table* inner) const {
@@ -82,7 +90,9 @@ struct Table::View {
   }
 };
 
-Table::Table() : view_(std::make_shared<View>(View{std::make_shared<Document>(), nullptr, nullptr})) {}
+Table::Table() : view_(std::make_shared<View>(View{std::make_shared<Document>(), nullptr, nullptr})) {
+  view_->table = &view_->document->root;
+}
 
 Table Table::load(const std::filesystem::path& path) { return parse(MappedFile(path).bytes(), path); }
 
@@ -93,11 +103,10 @@ Table Table::parse(std::string_view toml, const std::string& origin) {
   Document& document = *table.view_->document;
   document.origin = origin;
   try {
-    document.root = toml::parse(toml);
+    document.root = toml::parse(toml, std::string_view(origin));
   } catch (const toml::parse_error& error) {
     fail("{}:{}: {}.", origin, error.source().begin.line, error.description());
   }
-  table.view_->table = &document.root;
   return table;
 }
 
@@ -204,6 +213,17 @@ Table Table::over(const Table& other) const {
   return Table(std::make_shared<View>(View{view_->document, view_->table, other.view_}));
 }
 
+void Table::fill_from(const Table& other) {
+  for (auto&& [key, node] : *other.view_->table) {
+    toml::node* own = view_->table->get(key);
+    if (own == nullptr) {
+      node.visit([&](auto& item) { view_->table->insert(key, std::move(item)); });
+    } else if (own->is_table() && node.is_table()) {
+      view_->child(own->as_table()).fill_from(other.view_->child(node.as_table()));
+    }
+  }
+}
+
 void Table::assign(std::string_view assignment) {
   const std::size_t equals = assignment.find('=');
   if (equals == std::string_view::npos) fail("\"{}\" is not of the form KEY=VALUE.", assignment);
@@ -240,6 +260,22 @@ void Table::set_texts(std::string_view key, const std::vector<std::string>& text
   view_->table->insert_or_assign(key, std::move(list));
 }
 
+void Table::set_flag(std::string_view key, bool flag) { view_->table->insert_or_assign(key, flag); }
+
+void Table::set_number(std::string_view key, double number) {
+  view_->table->insert_or_assign(key, number);
+  if (const auto whole = static_cast<std::int64_t>(number); static_cast<double>(whole) == number)
+    view_->table->insert_or_assign(key, whole);
+}
+
+void Table::set_table(std::string_view key, const Table& table, bool one_line) {
+  view_->table->insert_or_assign(key, table.view_->copy(one_line));
+}
+
+void Table::add_table(std::string_view key, const Table& table) {
+  view_->table->emplace<toml::array>(key).first->second.as_array()->push_back(table.view_->copy(false));
+}
+
 void Table::reject_unread() const {
   if (view_->table == nullptr) return;
   std::unique_lock lock(view_->document->mutex);
@@ -262,10 +298,10 @@ void Table::mark_read() const {
   }
 }
 
-std::string Table::str() const {
-  toml::table copy = view_->table != nullptr ? *view_->table : toml::table();
-  copy.is_inline(true);
-  return format_node(copy);
+std::string Table::str() const { return format_node(view_->copy(true)); }
+
+std::string Table::document() const {
+  return format_node(view_->copy(false), toml::format_flags::relaxed_float_precision) + "\n";
 }
 
 std::string Table::quote(const std::string& text) { return format_node(toml::value<std::string>(text)); }

@@ -19,6 +19,7 @@ struct Range {
 /// A key without a fallback is required. Copies share one document.
 class Table {
  public:
+  /// An empty one.
   Table();
   static Table load(const std::filesystem::path& path);
   static Table parse(std::string_view toml, const std::string& origin);
@@ -42,10 +43,19 @@ class Table {
   /// This table, with `other` answering for the keys that it lacks.
   Table over(const Table& other) const;
 
+  /// Moves in the keys of `other` that this table lacks, at any depth. Errors about them name their own file.
+  void fill_from(const Table& other);
   /// Applies `path.to.key=value`. In a list of tables, a step of the path is the `name` of one.
   void assign(std::string_view assignment);
   void set_text(std::string_view key, const std::string& text);
   void set_texts(std::string_view key, const std::vector<std::string>& texts);
+  void set_flag(std::string_view key, bool flag);
+  /// A whole number is written as one.
+  void set_number(std::string_view key, double number);
+  /// A copy of `table`, which is written in one line or else under a heading.
+  void set_table(std::string_view key, const Table& table, bool one_line = false);
+  /// Adds a copy of `table` to the list `[[key]]`.
+  void add_table(std::string_view key, const Table& table);
 
   /// Throws for the first key, at any depth, that nothing has read: it is misspelt.
   void reject_unread() const;
@@ -55,6 +65,8 @@ class Table {
 
   /// As an inline TOML table.
   std::string str() const;
+  /// As a TOML file. Numbers keep six digits.
+  std::string document() const;
   /// As a TOML string.
   static std::string quote(const std::string& text);
 

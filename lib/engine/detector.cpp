@@ -9,18 +9,20 @@ Detector::Detector(const std::shared_ptr<Engine>& engine, const Schedule& schedu
       filter_(ensemble_.layout()),
       tracker_(filter_.layout()) {}
 
+std::vector<Event> Detector::track(const Features& features) {
+  tracker_.hear(features.levels);
+  return tracker_.push(filter_.push(ensemble_.push(features)));
+}
+
 std::vector<Event> Detector::push(std::span<const float> samples) {
-  return tracker_.push(filter_.push(ensemble_.push(spectrogram_.push(samples))));
+  return track(spectrogram_.push(samples));
 }
 
 std::vector<Event> Detector::drain() {
-  std::vector<Event> events = tracker_.push(filter_.push(ensemble_.push(spectrogram_.drain())));
-  const auto append = [&](const std::vector<Event>& more) {
-    events.insert(events.end(), more.begin(), more.end());
-  };
-  append(tracker_.push(filter_.push(ensemble_.drain())));
-  append(tracker_.push(filter_.drain()));
-  append(tracker_.drain());
+  std::vector<Event> events = track(spectrogram_.drain());
+  events.append_range(tracker_.push(filter_.push(ensemble_.drain())));
+  events.append_range(tracker_.push(filter_.drain()));
+  events.append_range(tracker_.drain());
   return events;
 }
 

@@ -1,8 +1,12 @@
+#include <sys/stat.h>
+
+#include <format>
 #include <future>
 #include <map>
+#include <set>
 
-#include "engine/batch.h"
-#include "engine/device.h"
+#include "common/text.h"
+#include "engine/loaded_model.h"
 #include "engine/runtime.h"
 
 namespace sed {
@@ -33,39 +37,64 @@ void record_live_hops(const std::shared_ptr<Engine>& engine, Graphs& graphs) {
   graphs.set_recording(false);
 }
 
+/// Changes when a file of the model does.
+std::string fingerprint(const std::filesystem::path& folder) {
+  std::set<std::string> files;
+  std::error_code unreadable;  // loading says so
+  for (const auto& entry : std::filesystem::directory_iterator(folder, unreadable)) {
+    struct stat status{};
+    const bool loaded =
+        entry.path().filename() == Manifest::kFileName || entry.path().extension() == ".safetensors";
+    if (!loaded || stat(entry.path().c_str(), &status) != 0) continue;
+    files.insert(std::format("{} {} {}.{}", status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                             status.st_ctim.tv_nsec));
+  }
+  return joined(files, " ");
+}
+
+/// The process's engine for one model and device.
+struct Slot {
+  std::mutex mutex;  // guards both; held while loading, so that the model is loaded once
+  std::string fingerprint;
+  std::weak_ptr<Engine> engine;
+};
+
+Slot& slot_of(const std::string& folder, const std::string& device) {
+  static std::mutex mutex;  // guards `slots`
+  static std::map<std::pair<std::string, std::string>, Slot> slots;
+  const std::scoped_lock lock(mutex);
+  return slots[{folder, device}];
+}
+
 }  // namespace
 
 std::shared_ptr<Engine> Engine::Runtime::start(const std::filesystem::path& folder, const Device& device,
                                                int threads, const std::string& solo) {
   auto engine = std::make_shared<Engine>(std::make_unique<Runtime>(folder, device, solo));
-  Graphs& graphs = *engine->runtime_->graphs_;
+  Graphs& graphs = engine->runtime_->model_->graphs;
   graphs.enabled() ? record_live_hops(engine, graphs) : warm_up(engine);
   engine->runtime_->allow_threads(threads);
   return engine;
 }
 
 Engine::Runtime::Runtime(const std::filesystem::path& folder, const Device& device, const std::string& solo)
-    : model_(std::make_unique<LoadedModel>(folder, device.placement, solo)),
-      graphs_(std::make_unique<Graphs>(device.recorder)),
+    : model_(std::make_unique<LoadedModel>(folder, device, solo)),
       device_(device.placement.device.str()),
       batcher_(
-          [this, where = device.placement.device](std::span<Hop* const> hops) {
-            multiply_adds_ += run_batch(*model_, where, *graphs_, hops);
+          [this](Hops hops) {
+            multiply_adds_ += model_->run(hops);
             hops_ += std::ssize(hops);
             ++batches_;
           },
-          graphs_->enabled() ? kGpuBatch : kCpuBatch) {
-  for (std::size_t i = 0; i < model_->networks.size(); ++i) {
-    members_.push_back({model_->shares[i], model_->networks[i].frame()});
-  }
-}
+          model_->graphs.enabled() ? kGpuBatch : kCpuBatch) {}
 
 Engine::Runtime::~Runtime() = default;
 
 const ModelInfo& Engine::Runtime::model() const { return model_->info; }
+const std::vector<Share>& Engine::Runtime::shares() const { return model_->shares; }
 
 void Engine::Runtime::allow_threads(int threads) {
-  if (graphs_->enabled()) return;
+  if (model_->graphs.enabled()) return;
   batcher_.allow_threads(threads > 0 ? threads : static_cast<int>(std::thread::hardware_concurrency()));
 }
 
@@ -73,19 +102,17 @@ std::shared_ptr<Engine> Engine::open(const std::string& model, const std::string
   const std::filesystem::path folder = find_model(model);
   const Device opened = open_device(device);
 
-  static std::mutex mutex;  // guards `engines`; held while loading, so that a model is loaded once
-  static std::map<std::pair<std::string, std::string>, std::weak_ptr<Engine>> engines;
-  const std::scoped_lock lock(mutex);
-  std::erase_if(engines, [](const auto& entry) { return entry.second.expired(); });
-  std::weak_ptr<Engine>& known = engines[{folder, opened.placement.device.str()}];
-  std::shared_ptr<Engine> engine = known.lock();
-  if (engine) {
+  Slot& slot = slot_of(folder, opened.placement.device.str());
+  const std::scoped_lock lock(slot.mutex);
+  const std::string files = fingerprint(folder);
+  if (const std::shared_ptr<Engine> engine = slot.engine.lock(); engine && files == slot.fingerprint) {
     engine->runtime_->allow_threads(threads);
-  } else {
-    // On a thread of its own, since LibTorch overwrites the OpenMP settings of each thread that computes.
-    known = engine =
-        std::async(std::launch::async, [&] { return Runtime::start(folder, opened, threads); }).get();
+    return engine;
   }
+  // On a thread of its own, since LibTorch overwrites the OpenMP settings of each thread that computes.
+  auto engine = std::async(std::launch::async, [&] { return Runtime::start(folder, opened, threads); }).get();
+  slot.engine = engine;
+  slot.fingerprint = files;
   return engine;
 }
 

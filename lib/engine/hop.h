@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -7,22 +8,29 @@
 
 namespace sed {
 
-/// What the members remember of one stream. It lives on the engine's device.
-struct StreamMemory;
-
-/// A member's scores from one hop.
-struct MemberScores {
-  Samples begin = 0;          // where the first frame starts in the stream
-  std::vector<float> values;  // [frame][class]; empty while the stream is shorter than a frame
+/// Consecutive frames of one width, from a member.
+struct MemberFrames {
+  Samples begin = 0;          // where the first starts in the stream
+  std::vector<float> values;  // [frame][column]; empty while the stream is shorter than a frame
 };
 
-/// One stream's share of a batch.
+/// One stream's share of a batch. It is kept from one hop to the next.
 struct Hop {
+  const FrontEnds* front_ends = nullptr;
   Features features;  // all since the last hop
   Samples window = 0;
   Samples wanted_from = 0;  // earlier scores are not needed
-  std::shared_ptr<StreamMemory> memory;
-  std::vector<MemberScores> scores;  // the result, for each member
+
+  // For each member.
+  /// What it remembers of the stream. Null at the first hop.
+  std::vector<std::shared_ptr<void>> memories;
+  std::vector<MemberFrames> scores;
+  /// The new frames of a trunk that is shared. They replace any that were given for those times before.
+  std::vector<MemberFrames> embeddings;
+
+  const std::vector<float>& frames_of(const FrontEnd* front_end) const {
+    return features.frames[std::ranges::find(*front_ends, front_end) - front_ends->begin()];
+  }
 };
 
 }  // namespace sed

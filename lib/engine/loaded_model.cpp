@@ -2,10 +2,13 @@
 
 #include <c10/core/InferenceMode.h>
 
-#include <numeric>
+#include <ranges>
+#include <set>
 
 #include "common/fail.h"
 #include "common/thread_limit.h"
+#include "engine/head_member.h"
+#include "engine/network_member.h"
 #include "model/locate.h"
 
 namespace sed {
@@ -17,6 +20,8 @@ nets::Weights load_weights(const std::filesystem::path& path, nets::Placement pl
   return {nets::load_tensors(path), std::format("\"{}\"", path.native()), placement};
 }
 
+bool counts(const Share& share) { return std::ranges::max(share.weights) > 0; }
+
 }  // namespace
 
 std::unique_ptr<nets::Weights> load_backbone(const Manifest& manifest, const MemberSpec& member,
@@ -25,38 +30,82 @@ std::unique_ptr<nets::Weights> load_backbone(const Manifest& manifest, const Mem
   return std::make_unique<nets::Weights>(load_weights(locate(manifest.backbone(member.backbone)), placement));
 }
 
-LoadedModel::LoadedModel(const std::filesystem::path& folder, nets::Placement placement,
-                         const std::string& solo) try {
+std::unique_ptr<nets::Network> load_network(const std::filesystem::path& folder, const Manifest& manifest,
+                                            const MemberSpec& member, nets::Placement placement) {
+  nets::Weights weights = load_weights(file_inside(folder, member.weights_file()), placement);
+  return std::make_unique<nets::Network>(member, std::ssize(manifest.labels_of(member)), weights,
+                                         load_backbone(manifest, member, placement).get());
+}
+
+/// The one place that knows the kinds of member.
+std::unique_ptr<Member> LoadedModel::load_member(const Manifest& manifest, const MemberSpec& spec,
+                                                 bool shared) {
+  const auto labels = static_cast<int>(manifest.labels_of(spec).size());
+  if (!spec.is_head()) {
+    return std::make_unique<NetworkMember>(load_network(info.folder, manifest, spec, placement_), labels,
+                                           shared, placement_.device, graphs);
+  }
+  std::vector<HeadMember::Trunk> trunks;
+  for (const std::string& name : spec.trunks) {
+    const std::size_t index = manifest.index_of_member(name);
+    trunks.push_back({index, members_[index]->shape().embedding});
+  }
+  return std::make_unique<HeadMember>(spec, labels, trunks, file_inside(info.folder, spec.weights_file()));
+}
+
+LoadedModel::LoadedModel(const std::filesystem::path& folder, const Device& device,
+                         const std::string& solo) try
+    : graphs(device.recorder), placement_(device.placement) {
   const ThreadLimit one_thread(1);
   const c10::InferenceMode inference;
   const Manifest manifest = Manifest::load(folder);
   info = {.folder = folder, .classes = manifest.classes, .hop = manifest.hop};
-  for (const MemberSpec& member : manifest.members) {
-    if (member.weight == 0 && solo.empty()) continue;
-    nets::Weights weights = load_weights(file_inside(folder, member.weights_file()), placement);
-    const auto backbone = load_backbone(manifest, member, placement);
-    const auto& network =
-        networks.emplace_back(member, std::ssize(info.classes.labels), weights, backbone.get());
-    info.clip_level |= network.clip_level();
-    if (!network.clip_level() && (info.frame == 0 || network.frame() < info.frame))
-      info.frame = network.frame();
-    for (const nets::Network::Path& path : network.paths()) {
-      if (std::ranges::count(info.front_ends, path.front_end) == 0) info.front_ends.push_back(path.front_end);
-    }
-    if (solo.empty() || solo == member.name) {
-      shares.push_back(solo.empty() ? static_cast<float>(member.weight) : 1);
-    } else {
-      networks.pop_back();
-    }
+  if (!solo.empty() && !std::ranges::contains(manifest.members, solo, &MemberSpec::name))
+    fail("The model has no member \"{}\".", solo);
+
+  std::set<std::string> trunks;
+  for (const MemberSpec& spec : manifest.members) {
+    Share& share = shares.emplace_back(share_of(manifest, spec));
+    if (!solo.empty()) std::ranges::fill(share.weights, spec.name == solo ? 1 : 0);
+    if (counts(share) || !solo.empty()) trunks.insert_range(spec.trunks);
   }
-  if (networks.empty()) fail("The model has no member \"{}\".", solo);
+  for (const auto& [spec, share] : std::views::zip(manifest.members, shares)) {
+    const bool shared = trunks.contains(spec.name);
+    if (!counts(share) && !shared && solo.empty()) {
+      members_.emplace_back();
+      continue;
+    }
+    const Member::Shape shape = members_.emplace_back(load_member(manifest, spec, shared))->shape();
+    share.frame = shape.scores.frame;
+    info.clip_level |= shape.clip_level;
+    if (!shape.clip_level && (info.frame == 0 || share.frame < info.frame)) info.frame = share.frame;
+    for (const FrontEnd* front_end : shape.front_ends) {
+      if (!std::ranges::contains(info.front_ends, front_end)) info.front_ends.push_back(front_end);
+    }
+    if (!counts(share) && !shared) members_.back().reset();
+  }
   if (info.frame == 0) info.frame = kClipLevelFrame;
-  const float total = std::reduce(shares.begin(), shares.end());
-  for (float& share : shares) share /= total;
 } catch (const MissingBackbone& error) {
   fail("{}; get it with: sedlab pull \"{}\"", error.what(), folder.native());
 } catch (const c10::Error& error) {
   fail("Cannot load the model \"{}\": {}", folder.native(), error.what_without_backtrace());
+}
+
+std::int64_t LoadedModel::run(Hops hops) const try {
+  const c10::InferenceMode inference;
+  // All are started before any is waited for, so that a GPU is kept busy.
+  std::vector<Member::Work> started;
+  for (std::size_t index = 0; index < members_.size(); ++index) {
+    if (members_[index]) started.push_back(members_[index]->start(hops, index));
+  }
+  std::int64_t multiply_adds = 0;
+  for (const Member::Work& work : started) {
+    work.finish();
+    multiply_adds += work.multiply_adds;
+  }
+  return multiply_adds;
+} catch (const c10::Error& error) {
+  fail("The model failed on {}: {}", placement_.device.str(), error.what_without_backtrace());
 }
 
 }  // namespace sed

@@ -3,22 +3,16 @@
 #include <atomic>
 
 #include "engine/batcher.h"
+#include "engine/combine.h"
 #include "sed/ensemble.h"
 
 namespace sed {
 
-class Graphs;
 struct Device;
-struct LoadedModel;
+class LoadedModel;
 
 class Engine::Runtime {
  public:
-  /// What a stream must know of a member to place its scores.
-  struct MemberInfo {
-    float share;
-    Samples frame;
-  };
-
   /// A new engine, warmed up. With `solo`, only that member runs.
   static std::shared_ptr<Engine> start(const std::filesystem::path& folder, const Device& device, int threads,
                                        const std::string& solo = {});
@@ -28,17 +22,15 @@ class Engine::Runtime {
 
   const ModelInfo& model() const;
   const std::string& device() const { return device_; }
-  const std::vector<MemberInfo>& members() const { return members_; }
+  const std::vector<Share>& shares() const;
   Stats stats() const { return {hops_, batches_, multiply_adds_}; }
   Batcher& batcher() { return batcher_; }
   /// 0 is one for each core. One thread feeds a GPU.
   void allow_threads(int threads);
 
  private:
-  std::unique_ptr<const LoadedModel> model_;
-  std::unique_ptr<Graphs> graphs_;
+  std::unique_ptr<LoadedModel> model_;
   std::string device_;
-  std::vector<MemberInfo> members_;
   std::atomic<std::int64_t> hops_ = 0, batches_ = 0, multiply_adds_ = 0;
   Batcher batcher_;  // last, so that its threads end before the model goes
 };

@@ -5,29 +5,52 @@
 
 #include <cstring>
 
+#include "common/fail.h"
+
 namespace sed {
 namespace {
 
-std::vector<at::Tensor> unpack(const at::Tensor& rows, std::span<const std::int64_t> layout) {
-  std::vector<at::Tensor> slots;
-  for (std::int64_t offset = 0; !layout.empty(); layout = layout.subspan(3)) {
-    at::Tensor& slot = slots.emplace_back();
-    if (layout[0] < 0) continue;
-    const std::int64_t frame = layout[1] * layout[2];
-    slot = rows.as_strided({rows.size(0), layout[0], layout[1], layout[2]},
-                           {rows.size(1), frame, layout[2], 1}, offset);
-    offset += layout[0] * frame;
+/// What a trunk makes of a batch's new frames. It passes through Graphs, which knows only tensors and
+/// numbers.
+struct TrunkStep {
+  nets::Frames output;
+  at::Tensor embedding;  // undefined unless it was asked for
+  /// The pieces of the new pending rows.
+  std::vector<at::Tensor> pending;
+  PendingLayout layout;
+  std::int64_t multiply_adds = 0;
+
+  Graphs::Outcome pack() const {
+    Graphs::Outcome outcome{.tensors = pending, .notes = layout.numbers(), .multiply_adds = multiply_adds};
+    if (embedding.defined()) outcome.tensors.push_back(embedding);
+    outcome.tensors.push_back(output.values);
+    outcome.notes.push_back(output.settled);
+    return outcome;
   }
-  return slots;
-}
+
+  static TrunkStep unpack(Graphs::Outcome outcome, bool with_embedding) {
+    const auto take_last = [](auto& items) {
+      auto last = std::move(items.back());
+      items.pop_back();
+      return last;
+    };
+    return {.output = {take_last(outcome.tensors), take_last(outcome.notes)},
+            .embedding = with_embedding ? take_last(outcome.tensors) : at::Tensor(),
+            .pending = std::move(outcome.tensors),
+            .layout = PendingLayout(std::move(outcome.notes)),
+            .multiply_adds = outcome.multiply_adds};
+  }
+};
 
 /// On the CPU a long input goes through in pieces, so that the layers' outputs stay in the cache.
-nets::Frames forward_in_pieces(const nets::Sequence& trunk, const at::Tensor& input, nets::Pass& pass) {
+nets::Frames forward_in_pieces(const nets::Sequence& trunk, const at::Tensor& input, nets::Pass& pass,
+                               bool with_embedding) {
   constexpr std::int64_t kPieceFrames = 100;
   const std::int64_t count = input.is_cpu() && !trunk.empty() ? input.size(1) / kPieceFrames : 0;
   if (count < 2) return trunk.forward({input, input.size(1)}, pass);
   const std::vector<at::Tensor> pieces = input.tensor_split(count, 1);
   std::vector<at::Tensor> outputs;
+  std::vector<at::Tensor> embeddings;
   std::int64_t settled = 0;
   for (const at::Tensor& piece : pieces) {
     pass.stream->next_slot = 0;
@@ -35,35 +58,51 @@ nets::Frames forward_in_pieces(const nets::Sequence& trunk, const at::Tensor& in
     const nets::Frames output = trunk.forward({piece, piece.size(1)}, pass);
     outputs.push_back(output.values);
     settled += output.settled;
+    if (with_embedding && pass.out.embedding.defined()) embeddings.push_back(pass.out.embedding);
   }
+  if (!embeddings.empty()) pass.out.embedding = at::cat(embeddings, 1);
   return {at::cat(outputs, 1), settled};
 }
 
-/// The tensors are the trunk's output, then the pieces of the new pending rows. The notes are the rows'
-/// layout, then the count of settled frames.
-Graphs::Outcome run_trunk(const nets::Sequence& trunk, std::span<const std::int64_t> layout,
-                          const Graphs::Inputs& inputs, bool one_piece) {
-  const at::Tensor& input = inputs[0].front();
+/// With `one_piece`, the pending input is joined here, so that a graph holds that work too.
+TrunkStep run_trunk(const nets::Sequence& trunk, const PendingLayout& layout, const Graphs::Inputs& inputs,
+                    bool one_piece, bool with_embedding) {
   nets::StreamState stream;
-  if (!layout.empty())
-    stream.slots = unpack(inputs[1].size() == 1 ? inputs[1].front() : at::cat(inputs[1]), layout);
+  if (inputs.size() > 1)
+    stream.slots = layout.unpack(inputs[1].size() == 1 ? inputs[1].front() : at::cat(inputs[1]));
   nets::Pass pass{.stream = &stream};
-  const nets::Frames output = forward_in_pieces(trunk, input, pass);
-
-  Graphs::Outcome outcome{.tensors = {output.values}, .multiply_adds = pass.out.multiply_adds};
+  TrunkStep step{.output = forward_in_pieces(trunk, inputs[0].front(), pass, with_embedding),
+                 .multiply_adds = pass.out.multiply_adds};
+  if (with_embedding) step.embedding = pass.out.embedding;
+  if (with_embedding && !step.embedding.defined()) fail("A head's trunk has no embedding to share.");
   for (const at::Tensor& slot : stream.slots) {
-    const std::array<std::int64_t, 4> undefined{0, -1, 0, 0};
-    const at::IntArrayRef shape = slot.defined() ? slot.sizes() : undefined;
-    outcome.notes.insert(outcome.notes.end(), shape.begin() + 1, shape.end());
-    if (slot.defined()) outcome.tensors.push_back(one_piece ? slot.flatten(1).to(at::kFloat) : slot);
+    step.layout.add(slot);
+    if (slot.defined()) step.pending.push_back(one_piece ? slot.flatten(1).to(at::kFloat) : slot);
   }
-  outcome.notes.push_back(output.settled);
-  if (one_piece && outcome.tensors.size() > 1)
-    outcome.tensors = {output.values, at::cat(at::TensorList(outcome.tensors).slice(1), 1)};
-  return outcome;
+  if (one_piece && !step.pending.empty()) step.pending = {at::cat(step.pending, 1)};
+  return step;
 }
 
 }  // namespace
+
+void PendingLayout::add(const at::Tensor& slot) {
+  const std::array<std::int64_t, 3> undefined{-1, 0, 0};
+  numbers_.append_range(slot.defined() ? slot.sizes().slice(1) : at::IntArrayRef(undefined));
+}
+
+std::vector<at::Tensor> PendingLayout::unpack(const at::Tensor& rows) const {
+  std::vector<at::Tensor> slots;
+  std::int64_t offset = 0;
+  for (std::span shape = numbers_; !shape.empty(); shape = shape.subspan(3)) {
+    at::Tensor& slot = slots.emplace_back();
+    if (shape[0] < 0) continue;
+    const std::int64_t frame = shape[1] * shape[2];
+    slot = rows.as_strided({rows.size(0), shape[0], shape[1], shape[2]}, {rows.size(1), frame, shape[2], 1},
+                           offset);
+    offset += shape[0] * frame;
+  }
+  return slots;
+}
 
 /// Scatters a batch's items over the streams: on a GPU with one launch for all, and on the CPU without
 /// LibTorch's set-up, which costs more than the copy.
@@ -91,40 +130,39 @@ class TrunkCache::Copies {
   std::vector<at::Tensor> from_, to_;
 };
 
-std::int64_t TrunkCache::advance(const nets::Sequence& trunk, Graphs& graphs,
-                                 std::span<TrunkCache* const> caches, const at::Tensor& input,
-                                 std::span<const std::int64_t> keep_from) {
-  const std::vector<std::int64_t>& layout = caches.front()->layout_;
+TrunkCache::Advance TrunkCache::advance(const nets::Sequence& trunk, Graphs& graphs,
+                                        std::span<TrunkCache* const> caches, const at::Tensor& input,
+                                        std::span<const std::int64_t> keep_from, bool with_embedding) {
+  const PendingLayout& layout = caches.front()->layout_;
   Graphs::Inputs inputs{{input}};
-  if (!layout.empty()) {
+  if (!layout.numbers().empty()) {
     std::vector<at::Tensor>& rows = inputs.emplace_back();
     for (const TrunkCache* cache : caches) rows.push_back(cache->pending_);
   }
-  const Graphs::Outcome outcome =
-      graphs.run(&trunk, layout, kLargestBatch, inputs,
-                 [&trunk, layout, one_piece = graphs.enabled()](const Graphs::Inputs& batch) {
-                   return run_trunk(trunk, layout, batch, one_piece);
-                 });
+  const auto run = [&trunk, layout, one_piece = graphs.enabled(),
+                    with_embedding](const Graphs::Inputs& batch) {
+    return run_trunk(trunk, layout, batch, one_piece, with_embedding).pack();
+  };
+  const TrunkStep step =
+      TrunkStep::unpack(graphs.run(&trunk, layout.numbers(), kLargestBatch, inputs, run), with_embedding);
 
-  const nets::Frames output{outcome.tensors.front(), outcome.notes.back()};
-  const std::span pieces = std::span(outcome.tensors).subspan(1);
   std::int64_t size = 0;
-  for (const at::Tensor& piece : pieces) size += piece.numel() / piece.size(0);
+  for (const at::Tensor& piece : step.pending) size += piece.numel() / piece.size(0);
   Copies rows;
   Copies windows;  // apart, since one launch takes one type
   for (std::int64_t i = 0; TrunkCache* cache : caches) {
     cache->pending_ = input.new_empty({1, size});
-    for (std::int64_t offset = 0; const at::Tensor& piece : pieces) {
+    for (std::int64_t offset = 0; const at::Tensor& piece : step.pending) {
       rows.add(piece, i, cache->pending_, offset);
       offset += piece.numel() / piece.size(0);
     }
-    cache->layout_.assign(outcome.notes.begin(), outcome.notes.end() - 1);
-    cache->store(output, i, keep_from[i], windows);
+    cache->layout_ = step.layout;
+    cache->store(step.output, i, keep_from[i], windows);
     ++i;
   }
   rows.finish();
   windows.finish();
-  return outcome.multiply_adds;
+  return {step.embedding, step.multiply_adds};
 }
 
 void TrunkCache::store(const nets::Frames& output, std::int64_t item, std::int64_t keep_from,

@@ -7,20 +7,46 @@
 
 namespace sed {
 
+/// The shapes of the input that a trunk's layers keep between hops, which lies end to end in one row for each
+/// stream.
+class PendingLayout {
+ public:
+  PendingLayout() = default;
+  explicit PendingLayout(std::vector<std::int64_t> numbers) : numbers_(std::move(numbers)) {}
+
+  /// Notes the next slot, which may be undefined.
+  void add(const at::Tensor& slot);
+  /// The slots, as views of a batch of rows.
+  std::vector<at::Tensor> unpack(const at::Tensor& rows) const;
+  /// Frames, bands and channels for each slot; -1 frames where it is undefined.
+  const std::vector<std::int64_t>& numbers() const { return numbers_; }
+
+ private:
+  std::vector<std::int64_t> numbers_;
+};
+
 /// What one trunk remembers of one stream: its layers' pending input, and a window of its output.
 class TrunkCache {
  public:
   static constexpr std::int64_t kLargestBatch = 256;
 
   /// Equal for streams that can share a batch.
-  const std::vector<std::int64_t>& layout() const { return layout_; }
+  const PendingLayout& layout() const { return layout_; }
+
+  struct Advance {
+    /// Each stream's frames from its former settled() on, if they were asked for.
+    at::Tensor embedding;
+    std::int64_t multiply_adds = 0;
+  };
 
   /// Runs the trunk on each stream's new frames, [stream][frame][band][1], and keeps its output from the
-  /// frame `keep_from[stream]` on. Returns the multiply-adds.
-  static std::int64_t advance(const nets::Sequence& trunk, Graphs& graphs,
-                              std::span<TrunkCache* const> caches, const at::Tensor& input,
-                              std::span<const std::int64_t> keep_from);
+  /// frame `keep_from[stream]` on.
+  static Advance advance(const nets::Sequence& trunk, Graphs& graphs, std::span<TrunkCache* const> caches,
+                         const at::Tensor& input, std::span<const std::int64_t> keep_from,
+                         bool with_embedding);
 
+  /// How many of the stream's frames will not be computed again.
+  std::int64_t settled() const { return settled_; }
   /// How many frames the window holds, provisional ones included.
   std::int64_t size() const { return end_ - begin_; }
   /// [1][frame][band][channel]
@@ -34,8 +60,7 @@ class TrunkCache {
   // All pending input lies in one row, so that a batch is gathered and scattered with one call for each
   // stream.
   at::Tensor pending_;
-  std::vector<std::int64_t>
-      layout_;  // frames, bands and channels for each slot; -1 frames where it is undefined
+  PendingLayout layout_;
 
   // Positions count the trunk's output frames from the stream's start. `frames_` begins at `origin_`.
   at::Tensor frames_;

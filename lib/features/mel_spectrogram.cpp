@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -10,7 +11,25 @@ namespace sed {
 namespace {
 
 constexpr float kLoudest = 1e4F;  // 80 dB over full scale; more could overflow a power spectrum
-constexpr double kSilentPower = 1e-12;
+
+float to_level(double power) { return std::max(kSilentLevel, 10 * std::log10(static_cast<float>(power))); }
+
+/// Of kLevelStep samples. The sums run in lanes, so that they can be vectorised, and from the first sample,
+/// so that a large offset costs no precision.
+float variance(const float* samples) {
+  constexpr int kLanes = 8;
+  std::array<float, kLanes> sums{};
+  std::array<float, kLanes> squares{};
+  for (int i = 0; i < kLevelStep; i += kLanes) {
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const float value = samples[i + lane] - samples[0];
+      sums[lane] += value;
+      squares[lane] += value * value;
+    }
+  }
+  const float mean = std::reduce(sums.begin(), sums.end()) / kLevelStep;
+  return std::reduce(squares.begin(), squares.end()) / kLevelStep - mean * mean;
+}
 
 /// The sample that stands at `position` when a stream is mirrored about its first and last samples.
 Samples mirrored(Samples position, Samples length) {
@@ -24,7 +43,7 @@ Samples mirrored(Samples position, Samples length) {
 struct MelSpectrogram::State {
   Settings settings;
   std::vector<const kernels::LogMel*> banks;
-  Samples margin = 0;
+  Samples margin = kLevelStep / 2;
   double power = 0;
   bool saw_invalid_samples = false;
 
@@ -63,13 +82,16 @@ struct MelSpectrogram::State {
     }
   }
 
-  void measure_power(Samples end) {
-    power = 0;
-    for (const std::vector<float>& channel : audio) {
-      const auto* first = channel.data() + (emitted - origin);
-      power += std::transform_reduce(first, first + (end - emitted), first, 0.0F);
+  void measure_levels(Features& features) {
+    double sum = 0;
+    for (Samples i = units_covering(emitted, kLevelStep); i * kLevelStep < features.end; ++i) {
+      float loudest = 0;
+      for (const std::vector<float>& channel : audio)
+        loudest = std::max(loudest, variance(channel.data() + (i * kLevelStep - kLevelStep / 2 - origin)));
+      features.levels.push_back(to_level(loudest));
+      sum += loudest;
     }
-    power /= static_cast<double>((end - emitted) * std::ssize(audio));
+    if (!features.levels.empty()) power = sum / static_cast<double>(features.levels.size());
   }
 
   Features emit_until(Samples end) {
@@ -84,7 +106,7 @@ struct MelSpectrogram::State {
       features.frames[i].resize(front_end.frames_in(emitted, end) * front_end.bands);
       kernels::log_mel(*banks[i], channels, features.frames[i]);
     }
-    measure_power(end);
+    measure_levels(features);
     for (std::vector<float>& channel : audio)
       channel.erase(channel.begin(), channel.begin() + (end - emitted));
     origin += end - emitted;
@@ -94,7 +116,7 @@ struct MelSpectrogram::State {
 
   /// How far the stream must have come for the frames before `end`.
   Samples needed_for(Samples end) const {
-    Samples needed = std::max(end, margin + 1);
+    Samples needed = std::max({end, margin + 1, (end - 1) / kLevelStep * kLevelStep + kLevelStep / 2});
     for (const FrontEnd* front_end : settings.front_ends) {
       needed = std::max(needed, (end - 1) / front_end->hop * front_end->hop + front_end->fft_size / 2);
     }
@@ -148,7 +170,7 @@ void MelSpectrogram::reset() {
 }
 
 Samples MelSpectrogram::latency() const { return state_->margin; }
-double MelSpectrogram::level() const { return 10 * std::log10(std::max(state_->power, kSilentPower)); }
+double MelSpectrogram::level() const { return to_level(state_->power); }
 bool MelSpectrogram::saw_invalid_samples() const { return state_->saw_invalid_samples; }
 
 }  // namespace sed

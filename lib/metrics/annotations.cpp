@@ -1,7 +1,6 @@
 #include "metrics/annotations.h"
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "common/fail.h"
@@ -14,42 +13,67 @@ namespace {
 
 constexpr double kRounding = 1e-6;
 
+// How far an event may run past the end of its clip, in seconds. DCASE's systems pad every clip to 10 s.
+constexpr double kTruthOverhang = 1;
+constexpr double kDetectionOverhang = 10;
+
+/// Without what label_key() keeps apart, but a user would hardly mean to.
 std::string folded(std::string_view label) {
-  std::string letters;
-  for (const unsigned char letter : label) {
-    if (letter != ' ' && letter != '_' && letter != '.') letters += static_cast<char>(std::tolower(letter));
-  }
+  std::string letters = label_key(label);
+  std::erase_if(letters, [](char letter) { return letter == ' ' || letter == '.'; });
   return letters;
 }
 
-void add_event(const Sheet& sheet, std::size_t row, Annotation& annotation) {
-  const Span span{sheet.number(row, sheet.column("onset")), sheet.number(row, sheet.column("offset"))};
-  const std::string label(sheet.text(row, sheet.column("event_label")));
-  if (label.empty()) sheet.reject(row, "the event has no label");
-  if (span.onset < 0) sheet.reject(row, "the onset is negative");
-  if (span.length() < 0) sheet.reject(row, "the offset is before the onset");
-  if (span.length() == 0) sheet.reject(row, "the event has no length");
-  annotation[label].push_back(span);
-}
+/// Reads a sheet's events. A label keeps the spelling that it has first.
+class EventReader {
+ public:
+  explicit EventReader(const Sheet& sheet)
+      : sheet_(sheet),
+        onset_(sheet.column("onset")),
+        offset_(sheet.column("offset")),
+        label_(sheet.column("event_label")) {}
 
-/// "Dog" and "dog." in one table are a slip, not two classes.
-void reject_second_spellings(const Sheet& sheet) {
-  std::map<std::string, std::string_view> spellings;
-  const std::size_t column = sheet.column("event_label");
-  for (std::size_t row = 0; row < sheet.rows(); ++row) {
-    const std::string_view label = sheet.text(row, column);
-    const std::string_view first = spellings.emplace(folded(label), label).first->second;
-    if (first != label)
-      sheet.reject(row, std::format("the label \"{}\" is spelt \"{}\" further up", label, first));
+  bool is_empty(std::size_t row) const {
+    return sheet_.text(row, onset_).empty() && sheet_.text(row, offset_).empty() &&
+           sheet_.text(row, label_).empty();
   }
-}
+
+  void add(std::size_t row, Annotation& annotation) {
+    const Span span{sheet_.number(row, onset_), sheet_.number(row, offset_)};
+    const std::string& label = label_in(row);
+    if (span.onset < 0) sheet_.reject(row, "the onset is negative");
+    if (span.length() < 0) sheet_.reject(row, "the offset is before the onset");
+    if (span.length() == 0) sheet_.reject(row, "the event has no length");
+    annotation[label].push_back(span);
+  }
+
+ private:
+  const std::string& label_in(std::size_t row) {
+    const std::string_view typed = sheet_.text(row, label_);
+    std::string& label = by_spelling_[typed];
+    if (!label.empty()) return label;
+    if (typed.empty()) sheet_.reject(row, "the event has no label");
+    if (printable(typed) != typed) sheet_.reject(row, "the label holds a control character");
+    label = by_letters_.emplace(folded(typed), typed).first->second;
+    // "Dog" and "dog." in one table are a slip, not two classes.
+    if (label_key(label) != label_key(typed))
+      sheet_.reject(row, std::format("the label \"{}\" is spelt \"{}\" further up", typed, label));
+    return label;
+  }
+
+  const Sheet& sheet_;
+  std::size_t onset_, offset_, label_;
+  std::map<std::string_view, std::string> by_spelling_;
+  std::map<std::string, std::string_view> by_letters_;
+};
 
 void merge_overlaps(Annotation& annotation) {
   for (auto& [label, spans] : annotation) spans = merged(std::move(spans));
 }
 
 /// Places each file's events with its clip.
-Detections arrange(const Annotations& annotations, const Truth& truth, const std::filesystem::path& origin) {
+Detections arrange(const Annotations& annotations, const Truth& truth, const std::filesystem::path& origin,
+                   double overhang) {
   std::map<std::string, std::size_t> positions;
   for (const Truth::Clip& clip : truth.clips) positions.emplace(clip_id(clip.file_name), positions.size());
   Detections events(truth.clips.size(), ClipEvents(truth.labels.size()));
@@ -62,7 +86,12 @@ Detections arrange(const Annotations& annotations, const Truth& truth, const std
     if (position == positions.end())
       fail("{}: the durations do not list \"{}\".", origin.native(), file_name);
     for (const auto& [label, spans] : annotation) {
-      Spans& all = events[position->second][index_of("label", label, truth.labels)];
+      const double duration = truth.clips[position->second].duration;
+      if (spans.back().offset > duration + overhang) {
+        fail("{}: \"{}\" lasts {} s, but has an event from {} to {} s. Times must be in seconds.",
+             origin.native(), file_name, duration, spans.back().onset, spans.back().offset);
+      }
+      Spans& all = events[position->second][index_of_label(label, truth.labels)];
       all.insert(all.end(), spans.begin(), spans.end());
       all = merged(std::move(all));
     }
@@ -103,15 +132,12 @@ std::string clip_id(std::string_view file_name) {
 Annotations read_annotations(const std::filesystem::path& path) {
   const Sheet sheet(path);
   const std::size_t file_name = sheet.column("filename");
-  const std::array fields{sheet.column("onset"), sheet.column("offset"), sheet.column("event_label")};
-  reject_second_spellings(sheet);
+  EventReader events(sheet);
   Annotations annotations;
   for (std::size_t row = 0; row < sheet.rows(); ++row) {
     if (sheet.text(row, file_name).empty()) sheet.reject(row, "the file name is missing");
     Annotation& annotation = annotations[std::string(sheet.text(row, file_name))];
-    if (std::ranges::all_of(fields, [&](std::size_t field) { return sheet.text(row, field).empty(); }))
-      continue;
-    add_event(sheet, row, annotation);
+    if (!events.is_empty(row)) events.add(row, annotation);
   }
   for (auto& entry : annotations) merge_overlaps(entry.second);
   return annotations;
@@ -119,22 +145,30 @@ Annotations read_annotations(const std::filesystem::path& path) {
 
 Annotation read_audacity_labels(const std::filesystem::path& path) {
   const Sheet sheet(path, {"onset", "offset", "event_label"});
+  EventReader events(sheet);
   Annotation annotation;
   for (std::size_t row = 0; row < sheet.rows(); ++row) {
-    if (sheet.text(row, 0) != "\\")
-      add_event(sheet, row, annotation);  // a backslash starts a range of frequencies
+    if (sheet.text(row, 0) != "\\") events.add(row, annotation);  // a backslash starts a range of frequencies
   }
   merge_overlaps(annotation);
   return annotation;
 }
 
+void Truth::Clip::check_length(double seconds, const std::filesystem::path& origin) const {
+  // Scores end with their last whole frame, which may be a second long.
+  if (std::abs(seconds - duration) <= 1 + duration / 10) return;
+  fail("\"{}\" covers {:.2f} s, but the durations give that clip {} s.", origin.native(), seconds, duration);
+}
+
 Truth Truth::read(const std::filesystem::path& events, const std::filesystem::path& durations) {
   Truth truth;
   const Sheet sheet(durations);
+  const std::size_t name_column = sheet.column("filename");
+  const std::size_t duration_column = sheet.column("duration");
   std::map<std::string, double> seen;
   for (std::size_t row = 0; row < sheet.rows(); ++row) {
-    const std::string name(sheet.text(row, sheet.column("filename")));
-    const double duration = sheet.number(row, sheet.column("duration"));
+    const std::string name(sheet.text(row, name_column));
+    const double duration = sheet.number(row, duration_column);
     if (name.empty()) sheet.reject(row, "the file name is missing");
     if (duration <= 0) sheet.reject(row, "the duration must be above 0");
     const auto [earlier, first] = seen.emplace(clip_id(name), duration);
@@ -149,7 +183,7 @@ Truth Truth::read(const std::filesystem::path& events, const std::filesystem::pa
   }
   if (labels.empty()) fail("{}: there are no events.", events.native());
   truth.labels.assign(labels.begin(), labels.end());
-  Detections arranged = arrange(annotations, truth, events);
+  Detections arranged = arrange(annotations, truth, events, kTruthOverhang);
   for (std::size_t i = 0; i < arranged.size(); ++i) truth.clips[i].events = std::move(arranged[i]);
   return truth;
 }
@@ -163,7 +197,7 @@ Detections read_detections(const std::filesystem::path& path, const Truth& truth
       return std::ranges::count(truth.labels, folded(events.first), folded) == 0;
     });
   }
-  return arrange(annotations, truth, path);
+  return arrange(annotations, truth, path, kDetectionOverhang);
 }
 
 Track Track::read(const std::filesystem::path& path, const std::vector<std::string>& labels) {

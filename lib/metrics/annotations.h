@@ -47,6 +47,9 @@ struct Truth {
     std::string file_name;
     double duration = 0;
     ClipEvents events;
+
+    /// Throws unless its audio or its scores, in `origin`, are about this long.
+    void check_length(double seconds, const std::filesystem::path& origin) const;
   };
   std::vector<std::string> labels;
   std::vector<Clip> clips;

@@ -13,6 +13,7 @@ namespace sed::metrics {
 namespace {
 
 constexpr std::size_t kMostColumns = 8192;
+constexpr int kMostTitles = 10;
 
 std::string_view trimmed(std::string_view text) {
   while (text.starts_with(' ')) text.remove_prefix(1);
@@ -22,20 +23,32 @@ std::string_view trimmed(std::string_view text) {
 
 /// Undoes the apostrophe that keeps a spreadsheet from running a field as a formula.
 std::string_view without_guard(std::string_view field) {
-  return field.starts_with('\'') && field.find_first_of("=+-@") == 1 ? field.substr(1) : field;
+  return field.starts_with('\'') && field.find_first_of("=+-@\t\r") == 1 ? field.substr(1) : field;
 }
 
 bool is_line_end(char letter) { return letter == '\n' || letter == '\r'; }
+
+/// Every kind of table has one of these columns.
+bool is_header(const std::vector<std::string_view>& fields) {
+  return std::ranges::any_of(fields, [](std::string_view field) {
+    const std::string key = label_key(field);
+    return key == "filename" || key == "onset";
+  });
+}
 
 /// Splits text into rows of fields, unquoting them in place.
 class Splitter {
  public:
   explicit Splitter(std::string& text) : at_(text.data()), end_(text.data() + text.size()) {
     if (text.starts_with("\xEF\xBB\xBF")) at_ += 3;
+  }
+
+  /// Takes the separator from the next line that is not blank.
+  void choose_separator() {
     char* first = std::find_if(at_, end_, [](char letter) { return letter != ' ' && !is_line_end(letter); });
-    const std::string_view first_line(first, std::find_if(first, end_, is_line_end));
+    const std::string_view line(first, std::find_if(first, end_, is_line_end));
     for (const char candidate : {',', ';', '\t'}) {
-      if (first_line.find(candidate) != std::string_view::npos) separator_ = candidate;
+      if (line.contains(candidate)) separator_ = candidate;
     }
   }
 
@@ -98,13 +111,26 @@ class Splitter {
 
 Sheet::Sheet(const std::filesystem::path& path, std::vector<std::string> columns)
     : path_(path), content_(MappedFile(path).bytes()), columns_(std::move(columns)) {
-  if (content_.find('\0') != std::string::npos) fail("{}: this is not UTF-8 text; save it as that.", path_);
+  if (const std::size_t valid = valid_utf8(content_); valid < content_.size()) {
+    fail("{}:{}: this is not UTF-8 text; save it in that encoding.", path_,
+         1 + std::count(content_.begin(), content_.begin() + valid, '\n'));
+  }
   Splitter splitter(content_);
   std::vector<std::string_view> fields;
+  splitter.choose_separator();
   if (columns_.empty()) {
     if (!splitter.next_row(fields)) fail("{}: the file is empty.", path_);
-    if (fields.size() > kMostColumns) fail("{}: there are more than {} columns.", path_, kMostColumns);
-    columns_.assign(fields.begin(), fields.end());
+    header_line_ = splitter.line();
+    // Without any header, the error about a missing column will show the first row.
+    std::vector<std::string_view> header = fields;
+    for (int titles = 0; !is_header(fields) && titles < kMostTitles; ++titles) {
+      splitter.choose_separator();
+      if (!splitter.next_row(fields)) break;
+    }
+    if (is_header(fields)) std::tie(header, header_line_) = std::pair(fields, splitter.line());
+    if (header.size() > kMostColumns) fail("{}: there are more than {} columns.", path_, kMostColumns);
+    columns_.assign(header.begin(), header.end());
+    if (!is_header(fields)) return;
   }
   while (splitter.next_row(fields)) {
     lines_.push_back(splitter.line());
@@ -118,20 +144,16 @@ Sheet::Sheet(const std::filesystem::path& path, std::vector<std::string> columns
 }
 
 std::optional<std::size_t> Sheet::find_column(std::string_view name) const {
-  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
-  auto found = std::ranges::find(columns_, name);
-  if (found == columns_.end()) {
-    found = std::ranges::find_if(
-        columns_, [&](auto& column) { return std::ranges::equal(column, name, {}, lower, lower); });
-  }
-  if (found == columns_.end()) return std::nullopt;
-  if (std::ranges::count(columns_, *found) > 1) fail("{}:1: there are two columns \"{}\".", path_, name);
-  return found - columns_.begin();
+  const std::optional<std::size_t> found = find_label(name, columns_);
+  if (found && std::ranges::count(columns_, columns_[*found]) > 1)
+    fail("{}:{}: there are two columns \"{}\".", path_, header_line_, name);
+  return found;
 }
 
 std::size_t Sheet::column(std::string_view name) const {
   if (const auto found = find_column(name)) return *found;
-  fail("{}:1: there is no column \"{}\" among \"{}\".", path_, name, joined(columns_, "\", \""));
+  fail("{}:{}: there is no column \"{}\" among \"{}\".", path_, header_line_, name,
+       joined(columns_, "\", \""));
 }
 
 double Sheet::number(std::size_t row, std::size_t column) const {

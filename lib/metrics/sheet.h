@@ -8,7 +8,7 @@
 namespace sed::metrics {
 
 /// A text table as people save them: tabs, commas or semicolons, quoted fields, a BOM, any line ends, blank
-/// rows. Its errors name the file and the line.
+/// rows, a title above the header. Its errors name the file and the line.
 class Sheet {
  public:
   /// With `columns`, the file has no header row and these are its columns.
@@ -18,7 +18,7 @@ class Sheet {
   ~Sheet() = default;
 
   const std::vector<std::string>& columns() const { return columns_; }
-  /// Case does not matter, unless two names differ only in it.
+  /// It may be spelt in any of the ways that a label may.
   std::optional<std::size_t> find_column(std::string_view name) const;
   std::size_t column(std::string_view name) const;
 
@@ -38,6 +38,7 @@ class Sheet {
   std::vector<std::string> columns_;
   std::vector<std::string_view> cells_;
   std::vector<int> lines_;
+  int header_line_ = 1;
 };
 
 }  // namespace sed::metrics

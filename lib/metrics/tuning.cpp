@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "sed/names.h"
 
@@ -13,25 +12,11 @@ namespace {
 constexpr double kClearGain = 0.002;
 constexpr double kClearClassGain = 0.01;
 constexpr std::array kMedianFrames{1, 3, 5, 7, 11, 15, 21, 31, 45, 65, 95};
+// Beyond the twentieths, for classes that may give very few false alarms.
+constexpr std::array kHighThresholds{0.96F,  0.97F,  0.98F,  0.985F, 0.99F,
+                                     0.993F, 0.995F, 0.997F, 0.998F, 0.999F};
 
 }  // namespace
-
-std::vector<Track> weighted_mean(const std::vector<std::vector<Track>>& members,
-                                 const std::vector<double>& weights) {
-  const double total = std::reduce(weights.begin(), weights.end());
-  std::vector<Track> mean = members.front();
-  for (std::size_t clip = 0; clip < mean.size(); ++clip) {
-    for (std::size_t c = 0; c < mean[clip].scores.size(); ++c) {
-      std::vector<double>& sum = mean[clip].scores[c];
-      std::ranges::fill(sum, 0);
-      for (std::size_t m = 0; m < members.size(); ++m) {
-        std::ranges::transform(sum, members[m][clip].scores[c], sum.begin(),
-                               [share = weights[m] / total](double a, double b) { return a + share * b; });
-      }
-    }
-  }
-  return mean;
-}
 
 std::vector<Track> filtered(const std::vector<Track>& tracks, const std::vector<Samples>& medians) {
   std::vector<Track> result;
@@ -41,7 +26,7 @@ std::vector<Track> filtered(const std::vector<Track>& tracks, const std::vector<
 
 Tuner::Tuner(const Truth& truth, const std::vector<std::string>& model_labels, std::vector<Criteria> criteria)
     : truth_(truth), criteria_(std::move(criteria)) {
-  for (const std::string& label : truth.labels) columns_.push_back(index_of("label", label, model_labels));
+  for (const std::string& label : truth.labels) columns_.push_back(index_of_label(label, model_labels));
 }
 
 double Tuner::objective(const std::vector<Track>& filtered) const {
@@ -55,14 +40,14 @@ double Tuner::objective(const std::vector<Track>& filtered) const {
   return sum / static_cast<double>(criteria_.size());
 }
 
-std::vector<double> Tuner::weights(const std::vector<std::vector<Track>>& members, std::vector<double> start,
+std::vector<double> Tuner::weights(const TracksOf& tracks_of, std::vector<double> start,
                                    const std::vector<Samples>& medians) const {
   const auto judge = [&](const std::vector<double>& weights) {
-    return objective(filtered(weighted_mean(members, weights), medians));
+    return objective(filtered(tracks_of(weights), medians));
   };
   double best = judge(start);
-  for (int round = 0; round < 2 && members.size() > 1; ++round) {
-    for (std::size_t m = 0; m < members.size(); ++m) {
+  for (int round = 0; round < 2 && start.size() > 1; ++round) {
+    for (std::size_t m = 0; m < start.size(); ++m) {
       for (const double factor : {2.0, 0.5}) {
         std::vector<double> trial = start;
         trial[m] = std::min(trial[m] * factor, 1000.0);
@@ -115,6 +100,7 @@ std::vector<float> Tuner::thresholds(const std::vector<Track>& filtered, std::ve
     float& own = start[columns_[c]];
     std::vector trials{judge(own)};
     for (int step = 2; step <= 19; ++step) trials.push_back(judge(static_cast<float>(step) / 20));
+    for (const float threshold : kHighThresholds) trials.push_back(judge(threshold));
     const double least_excess = std::ranges::min(trials, {}, &Trial::excess).excess;
     std::erase_if(trials, [&](const Trial& trial) { return trial.excess > least_excess; });
     const double best = std::ranges::max(trials, {}, &Trial::f1).f1;

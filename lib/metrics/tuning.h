@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "metrics/psds.h"
 
 namespace sed::metrics {
@@ -11,8 +13,9 @@ class Tuner {
   /// The tracks have the model's columns. The aim is the mean of the PSDS under each of `criteria`.
   Tuner(const Truth& truth, const std::vector<std::string>& model_labels, std::vector<Criteria> criteria);
 
-  /// `members` holds each member's unfiltered tracks, all on the same frames.
-  std::vector<double> weights(const std::vector<std::vector<Track>>& members, std::vector<double> start,
+  /// The model's unfiltered tracks, if its members had these weights.
+  using TracksOf = std::function<std::vector<Track>(const std::vector<double>&)>;
+  std::vector<double> weights(const TracksOf& tracks_of, std::vector<double> start,
                               const std::vector<Samples>& medians) const;
   /// The paper's "+Adapt". Of lengths that do about as well, the shortest wins, since it answers soonest.
   std::vector<Samples> medians(const std::vector<Track>& tracks, std::vector<Samples> start,
@@ -30,8 +33,6 @@ class Tuner {
   std::vector<Criteria> criteria_;
 };
 
-std::vector<Track> weighted_mean(const std::vector<std::vector<Track>>& members,
-                                 const std::vector<double>& weights);
 std::vector<Track> filtered(const std::vector<Track>& tracks, const std::vector<Samples>& medians);
 
 }  // namespace sed::metrics

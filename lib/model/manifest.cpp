@@ -1,6 +1,8 @@
 #include "model/manifest.h"
 
 #include <algorithm>
+#include <array>
+#include <ranges>
 #include <set>
 
 #include "common/fail.h"
@@ -15,12 +17,25 @@ namespace {
 constexpr std::size_t kMostMembers = 64;
 constexpr std::size_t kLongestName = 200;
 constexpr Range<double> kHopSeconds{0.01, 60};
-constexpr Range<double> kLookaheadSeconds{0, 5};
-constexpr Range<double> kMedianSeconds{0, 30};
+constexpr Range<double> kWeight{0, 1000};
+constexpr std::array kAlerts{"Baby_cry", "Doorbell", "Glass_breaking", "Gunshot",
+                             "Knock",    "Scream",   "Smoke_alarm"};
+
+/// A key that gives each class a time.
+struct TimeKey {
+  const char* name;
+  std::vector<Samples> Classes::* values;
+  Range<double> seconds;
+  double fallback;
+};
+constexpr std::array<TimeKey, 5> kTimeKeys{{{"lookahead", &Classes::lookaheads, {0, 5}, 0.24},
+                                            {"median", &Classes::medians, {0, 30}, 0.448},
+                                            {"bridge", &Classes::bridges, {0, 5}, 0},
+                                            {"hold", &Classes::holds, {0, 5}, 0},
+                                            {"min_duration", &Classes::min_durations, {0, 30}, 0}}};
 
 bool is_plain(const std::string& text) {
-  return !text.empty() && text.size() <= kLongestName &&
-         std::ranges::none_of(text, [](unsigned char letter) { return letter < ' ' || letter == 0x7F; });
+  return !text.empty() && text.size() <= kLongestName && printable(text) == text;
 }
 
 /// A name that is also used for a file, and so must not lead out of its folder.
@@ -38,61 +53,122 @@ Classes read_classes(const Table& table, const std::vector<std::string>& labels)
     table.reject("labels", "lists a label twice");
   if (!std::ranges::all_of(labels, is_plain)) {
     table.reject("labels",
-                 std::format("must each be 1 to {} bytes without control characters", kLongestName));
+                 std::format("must each be 1 to {} bytes of UTF-8 without control characters", kLongestName));
   }
   const Table overrides = table.table("classes");
-  for (const std::string& label : overrides.keys()) index_of("label", label, labels);
+  std::vector<Table> own(labels.size());
+  std::set<std::size_t> named;
+  for (const std::string& label : overrides.keys()) {
+    const std::size_t c = index_of_label(label, labels);
+    if (!named.insert(c).second) overrides.reject(label, "names a class for the second time");
+    own[c] = overrides.table(label);
+  }
 
   Classes classes{.labels = labels};
-  for (const std::string& label : labels) {
-    const Table settings = overrides.table(label).over(table);
-    classes.lookaheads.push_back(to_samples(settings.number("lookahead", kLookaheadSeconds, 0.24)));
-    classes.medians.push_back(to_samples(settings.number("median", kMedianSeconds, 0.448)));
+  for (const Table& entry : own) {
+    const Table settings = entry.over(table);
     classes.thresholds.push_back(static_cast<float>(settings.number("threshold", {0, 1}, 0.5)));
-    classes.bridges.push_back(to_samples(settings.number("bridge", kLookaheadSeconds, 0)));
+    for (const TimeKey& key : kTimeKeys)
+      (classes.*key.values).push_back(to_samples(settings.number(key.name, key.seconds, key.fallback)));
   }
   return classes;
 }
 
-MemberSpec read_member(const Table& table) {
+/// `manifest` holds the earlier members.
+MemberSpec read_member(const Table& table, const Manifest& manifest) {
   const std::string name = read_file_name(table, "name");
-  return {.name = name,
-          .architecture = table.text("architecture"),
-          .options = read_options(table, name),
-          .weight = table.number("weight", {0, 1000}, 1),
-          .backbone = table.text("backbone", ""),
-          .integers = table.flag("integers", false)};
+  MemberSpec member{.name = name,
+                    .architecture = table.text("architecture"),
+                    .options = read_options(table, name),
+                    .weight = table.number("weight", kWeight, 1),
+                    .backbone = table.text("backbone", ""),
+                    .integers = table.flag("integers", false),
+                    .trunks = table.texts("trunks")};
+  if (std::ranges::contains(manifest.members, name, &MemberSpec::name))
+    table.reject("name", "is that of an earlier member");
+  if (!member.backbone.empty()) manifest.backbone(member.backbone);
+  for (const std::string& typed : table.texts("labels")) {
+    const std::string& label = manifest.classes.labels[index_of_label(typed, manifest.classes.labels)];
+    if (std::ranges::contains(member.labels, label)) table.reject("labels", "lists a label twice");
+    member.labels.push_back(label);
+  }
+  const Table weights = table.table("weights");
+  const std::vector<std::string>& labels = manifest.labels_of(member);
+  for (const std::string& label : weights.keys())
+    member.weights[labels[index_of_label(label, labels)]] = weights.number(label, kWeight);
+  if (member.is_head() == member.trunks.empty())
+    table.reject("trunks", "is needed by a head, and only by one");
+  for (const std::string& trunk : member.trunks) {
+    if (!std::ranges::contains(manifest.members, trunk, &MemberSpec::name))
+      table.reject("trunks", "must name earlier members");
+  }
+  return member;
 }
 
-/// The value that most classes share, which the manifest then states once.
+/// Checks that each class is scored, and finds the alerts. A class that only heads score has been taught.
+void survey_classes(Manifest& manifest, const Table& table) {
+  for (const std::string& label : manifest.classes.labels) {
+    bool scored = false;
+    bool taught = true;
+    for (const MemberSpec& member : manifest.members) {
+      if (!member.labels.empty() && !std::ranges::contains(member.labels, label)) continue;
+      scored |= member.weight_of(label) > 0;
+      taught &= member.is_head();
+    }
+    if (!scored)
+      table.reject("members", std::format("must include one whose weight for {} is above 0", label));
+    manifest.classes.alerts.push_back(taught || std::ranges::contains(kAlerts, label));
+  }
+}
+
+/// States the value that most classes share once, unless it is 0 by default, and the others' in `own`.
 template <typename T>
-T commonest(const std::vector<T>& values) {
-  return std::ranges::max(values, {}, [&](T value) { return std::ranges::count(values, value); });
+void write_key(const char* key, const std::vector<T>& values, double unit, bool optional, Table& top,
+               std::vector<Table>& own) {
+  if (values.empty()) return;
+  const T common = std::ranges::max(values, {}, [&](T value) { return std::ranges::count(values, value); });
+  if (common != 0 || !optional) top.set_number(key, common / unit);
+  for (std::size_t c = 0; c < values.size(); ++c) {
+    if (values[c] != common) own[c].set_number(key, values[c] / unit);
+  }
 }
 
-std::string format_classes(const Classes& classes, const std::string& labels_from) {
-  const Samples lookahead = commonest(classes.lookaheads);
-  const Samples median = commonest(classes.medians);
-  const float threshold = commonest(classes.thresholds);
-  std::string text = std::format("lookahead = {}\nmedian = {}\nthreshold = {}\n", to_seconds(lookahead),
-                                 to_seconds(median), threshold);
-  if (labels_from.empty()) {
-    text += "labels = [\n";
-    for (const std::string& label : classes.labels) text += std::format("  {},\n", Table::quote(label));
-    text += "]\n";
-  } else {
-    text += std::format("labels_from = {}\n", Table::quote(labels_from));
+void write_classes(const Classes& classes, Table& top) {
+  std::vector<Table> own(classes.labels.size());
+  write_key("threshold", classes.thresholds, 1, false, top, own);
+  for (const TimeKey& key : kTimeKeys)
+    write_key(key.name, classes.*key.values, kSampleRate, key.fallback == 0, top, own);
+  Table overrides;
+  for (std::size_t c = 0; c < own.size(); ++c) {
+    if (!own[c].keys().empty()) overrides.set_table(classes.labels[c], own[c]);
   }
-  for (std::size_t c = 0; c < classes.labels.size(); ++c) {
-    std::string own;
-    if (classes.lookaheads[c] != lookahead)
-      own += std::format("lookahead = {}\n", to_seconds(classes.lookaheads[c]));
-    if (classes.medians[c] != median) own += std::format("median = {}\n", to_seconds(classes.medians[c]));
-    if (classes.thresholds[c] != threshold) own += std::format("threshold = {}\n", classes.thresholds[c]);
-    if (classes.bridges[c] > 0) own += std::format("bridge = {}\n", to_seconds(classes.bridges[c]));
-    if (!own.empty()) text += std::format("\n[classes.{}]\n{}", Table::quote(classes.labels[c]), own);
-  }
-  return text;
+  if (!overrides.keys().empty()) top.set_table("classes", overrides);
+}
+
+Table table_of(const MemberSpec& member) {
+  Table table;
+  table.set_text("name", member.name);
+  table.set_text("architecture", member.architecture);
+  table.set_number("weight", member.weight);
+  if (!member.backbone.empty()) table.set_text("backbone", member.backbone);
+  if (member.integers) table.set_flag("integers", true);
+  if (!member.labels.empty()) table.set_texts("labels", member.labels);
+  if (!member.trunks.empty()) table.set_texts("trunks", member.trunks);
+  if (!member.options.keys().empty()) table.set_table("options", member.options, true);
+  Table weights;
+  for (const auto& [label, weight] : member.weights) weights.set_number(label, weight);
+  if (!member.weights.empty()) table.set_table("weights", weights, true);
+  return table;
+}
+
+Table table_of(const Backbone& backbone) {
+  Table table;
+  table.set_text("name", backbone.name);
+  table.set_text("file", backbone.file);
+  table.set_text("url", backbone.url);
+  table.set_text("revision", backbone.revision);
+  table.set_text("sha256", backbone.sha256);
+  return table;
 }
 
 }  // namespace
@@ -134,15 +210,8 @@ Manifest Manifest::read(const Table& table, const std::vector<std::string>& labe
   if (members.empty() || members.size() > kMostMembers) {
     table.reject("members", std::format("must list 1 to {} members", kMostMembers));
   }
-  std::set<std::string> names;
-  for (const Table& entry : members) {
-    const MemberSpec& member = manifest.members.emplace_back(read_member(entry));
-    if (!names.insert(member.name).second) entry.reject("name", "is that of an earlier member");
-    if (!member.backbone.empty()) manifest.backbone(member.backbone);
-  }
-  if (std::ranges::none_of(manifest.members, [](const MemberSpec& member) { return member.weight > 0; })) {
-    table.reject("members", "must include one whose weight is above 0");
-  }
+  for (const Table& entry : members) manifest.members.push_back(read_member(entry, manifest));
+  survey_classes(manifest, table);
   return manifest;
 }
 
@@ -158,22 +227,25 @@ Manifest Manifest::load(const std::filesystem::path& folder) {
 }
 
 void Manifest::save(const std::filesystem::path& folder) const {
-  std::string text = std::format("format = {}\nhop = {}\n{}", kFormat, to_seconds(hop),
-                                 format_classes(classes, labels_from));
-  for (const MemberSpec& member : members) {
-    text += std::format("\n[[members]]\nname = {}\narchitecture = {}\nweight = {}\n",
-                        Table::quote(member.name), Table::quote(member.architecture), member.weight);
-    if (!member.backbone.empty()) text += std::format("backbone = {}\n", Table::quote(member.backbone));
-    if (member.integers) text += "integers = true\n";
-    if (!member.options.keys().empty()) text += std::format("options = {}\n", member.options.str());
+  Table table;
+  table.set_number("format", kFormat);
+  table.set_number("hop", to_seconds(hop));
+  write_classes(classes, table);
+  for (const MemberSpec& member : members) table.add_table("members", table_of(member));
+  for (const Backbone& backbone : backbones) {
+    if (std::ranges::contains(members, backbone.name, &MemberSpec::backbone))
+      table.add_table("backbones", table_of(backbone));
   }
-  for (const Backbone& b : backbones) {
-    if (std::ranges::find(members, b.name, &MemberSpec::backbone) == members.end()) continue;
-    text += std::format("\n[[backbones]]\nname = {}\nfile = {}\nurl = {}\nrevision = {}\nsha256 = \"{}\"\n",
-                        Table::quote(b.name), Table::quote(b.file), Table::quote(b.url),
-                        Table::quote(b.revision), b.sha256);
-  }
-  replace_file(folder / kFileName, text);
+  // The labels come first and one to a line, which toml++ cannot be asked for.
+  std::string labels = "labels = [\n";
+  for (const std::string& label : classes.labels) labels += std::format("  {},\n", Table::quote(label));
+  if (!labels_from.empty()) table.set_text("labels_from", labels_from);
+  replace_file(folder / kFileName, (labels_from.empty() ? labels + "]\n" : "") + table.document());
+}
+
+std::size_t Manifest::index_of_member(const std::string& name) const {
+  return index_of("member", name,
+                  members | std::views::transform(&MemberSpec::name) | std::ranges::to<std::vector>());
 }
 
 const Backbone& Manifest::backbone(const std::string& name) const {

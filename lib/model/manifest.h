@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,7 +30,18 @@ struct MemberSpec {
   std::string backbone;
   /// Whether a CPU may multiply in 16-bit integers.
   bool integers = false;
+  /// The classes that it scores, in the order of its outputs. Empty: all the model's.
+  std::vector<std::string> labels = {};
+  /// Its share in single classes, where that is not `weight`.
+  std::map<std::string, double> weights = {};
+  /// For a head, the earlier members whose embeddings it reads.
+  std::vector<std::string> trunks = {};
 
+  static constexpr const char* kHead = "head";
+  bool is_head() const { return architecture == kHead; }
+  double weight_of(const std::string& label) const {
+    return weights.contains(label) ? weights.at(label) : weight;
+  }
   std::string weights_file() const { return name + ".safetensors"; }
 };
 
@@ -51,6 +63,10 @@ struct Manifest {
   void save(const std::filesystem::path& folder) const;
 
   const Backbone& backbone(const std::string& name) const;
+  std::size_t index_of_member(const std::string& name) const;
+  const std::vector<std::string>& labels_of(const MemberSpec& member) const {
+    return member.labels.empty() ? classes.labels : member.labels;
+  }
 };
 
 std::vector<Backbone> read_backbones(const Table& table);

@@ -5,6 +5,7 @@
 
 #include "engine/device.h"
 #include "engine/runtime.h"
+#include "engine/sliding_window.h"
 #include "nets/network.h"
 #include "sed/median_filter.h"
 #include "training/data/audio_file.h"
@@ -12,40 +13,75 @@
 namespace sed::training {
 namespace {
 
-metrics::Track score_file(const std::shared_ptr<Engine>& engine, const Schedule& schedule,
-                          const std::filesystem::path& path) {
-  Ensemble ensemble(engine, schedule);
+void hear_file(SlidingWindow window, const FrontEnds& front_ends, const std::filesystem::path& path,
+               const SlidingWindow::Receiver& receive) {
   std::optional<MelSpectrogram> spectrogram;
-  Scores rows;
-  const auto keep = [&](const Scores& more) { rows.insert(rows.end(), more.begin(), more.end()); };
+  const auto take = [&](const Features& features) {
+    window.append(features);
+    window.run_due_hops(false, receive);
+  };
   stream_audio(path, [&](std::span<const float> samples, int channels) {
-    if (!spectrogram)
-      spectrogram = MelSpectrogram({engine->model().front_ends, channels, -1, ensemble.block()});
-    keep(ensemble.push(spectrogram->push(samples)));
+    if (!spectrogram) spectrogram.emplace(MelSpectrogram::Settings{front_ends, channels, -1, window.block()});
+    take(spectrogram->push(samples));
   });
-  keep(ensemble.push(spectrogram->drain()));
-  keep(ensemble.drain());
-  return metrics::Track::of(rows, ensemble.layout());
+  if (spectrogram) take(spectrogram->drain());
+  window.drain(receive);
 }
 
-int cores() { return static_cast<int>(std::max(1U, std::thread::hardware_concurrency())); }
+/// Calls `receive` with a clip's index and each of its hops, for as many clips at once as there are cores.
+void hear_clips(const std::shared_ptr<Engine>& engine, const Schedule& schedule, const metrics::Truth& truth,
+                const std::filesystem::path& folder, const auto& receive) {
+  for (const metrics::Truth::Clip& clip : truth.clips) {
+    const std::filesystem::path path = folder / clip.file_name;
+    clip.check_length(to_seconds(audio_length(path)), path);
+  }
+  std::atomic<std::size_t> next = 0;
+  std::vector<std::future<void>> workers(std::max(1U, std::thread::hardware_concurrency()));
+  for (auto& worker : workers) {
+    worker = std::async(std::launch::async, [&] {
+      for (std::size_t i = next++; i < truth.clips.size(); i = next++) {
+        hear_file({engine, schedule}, engine->model().front_ends, folder / truth.clips[i].file_name,
+                  std::bind_front(receive, i));
+      }
+    });
+  }
+  for (auto& worker : workers) worker.get();
+}
 
 }  // namespace
 
 std::vector<metrics::Track> score_clips(const std::shared_ptr<Engine>& engine, const Schedule& schedule,
                                         const metrics::Truth& truth, const std::filesystem::path& folder) {
-  for (const metrics::Truth::Clip& clip : truth.clips) audio_length(folder / clip.file_name);
-  std::vector<metrics::Track> tracks(truth.clips.size());
-  std::atomic<std::size_t> next = 0;
-  std::vector<std::future<void>> workers(cores());
-  for (auto& worker : workers) {
-    worker = std::async(std::launch::async, [&] {
-      for (std::size_t i = next++; i < tracks.size(); i = next++) {
-        tracks[i] = score_file(engine, schedule, folder / truth.clips[i].file_name);
-      }
-    });
+  const ScoreLayout layout = Ensemble(engine, schedule).layout();
+  std::vector<Scores> rows(truth.clips.size());
+  hear_clips(engine, schedule, truth, folder, [&](std::size_t clip, const auto& members, HopRows range) {
+    append_rows(layout, engine->runtime().shares(), members, range, rows[clip]);
+  });
+  std::vector<metrics::Track> tracks;
+  for (Scores& own : rows) tracks.push_back(metrics::Track::of(std::exchange(own, {}), layout));
+  return tracks;
+}
+
+RecordedClips::RecordedClips(const std::shared_ptr<Engine>& engine, const Schedule& schedule,
+                             const metrics::Truth& truth, const std::filesystem::path& folder)
+    : layout_(Ensemble(engine, schedule).layout()),
+      shares_(engine->runtime().shares()),
+      clips_(truth.clips.size()) {
+  hear_clips(engine, schedule, truth, folder, [&](std::size_t clip, const auto& members, HopRows range) {
+    clips_[clip].emplace_back(members, range);
+  });
+}
+
+std::vector<metrics::Track> RecordedClips::tracks(const Manifest& manifest) const {
+  std::vector<Share> shares = shares_;
+  for (std::size_t m = 0; m < shares.size(); ++m)
+    shares[m].weights = share_of(manifest, manifest.members[m]).weights;
+  std::vector<metrics::Track> tracks;
+  for (const auto& hops : clips_) {
+    Scores rows;
+    for (const auto& [members, range] : hops) append_rows(layout_, shares, members, range, rows);
+    tracks.push_back(metrics::Track::of(rows, layout_));
   }
-  for (auto& worker : workers) worker.get();
   return tracks;
 }
 
@@ -76,11 +112,20 @@ std::vector<Samples> built_in_delays(const std::shared_ptr<Engine>& engine) {
   return delays;
 }
 
-std::int64_t count_parameters(const MemberSpec& member, int classes) {
+std::int64_t count_parameters(const Manifest& manifest, const MemberSpec& member) {
   nets::Weights own({}, 0, at::kCPU);
   nets::Weights backbone({}, 0, at::kCPU);
-  const nets::Network network(member, classes, own, &backbone);
-  return own.parameter_count() + backbone.parameter_count();
+  const auto build = [&](const MemberSpec& spec) {
+    return nets::Network(spec, std::ssize(manifest.labels_of(spec)), own, &backbone).embedding_channels();
+  };
+  if (!member.is_head()) {
+    build(member);
+    return own.parameter_count() + backbone.parameter_count();
+  }
+  std::int64_t inputs = 1;  // the bias
+  for (const std::string& trunk : member.trunks)
+    inputs += build(manifest.members[manifest.index_of_member(trunk)]);
+  return inputs * std::ssize(manifest.labels_of(member));
 }
 
 }  // namespace sed::training

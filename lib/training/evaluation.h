@@ -2,6 +2,7 @@
 
 // Runs models as users do, for scoring, tuning and describing them.
 
+#include "engine/combine.h"
 #include "metrics/annotations.h"
 #include "model/manifest.h"
 #include "sed/ensemble.h"
@@ -11,6 +12,21 @@ namespace sed::training {
 /// The unfiltered scores of each of the truth's clips, which lie in `folder`.
 std::vector<metrics::Track> score_clips(const std::shared_ptr<Engine>& engine, const Schedule& schedule,
                                         const metrics::Truth& truth, const std::filesystem::path& folder);
+
+/// What each member said at each hop of the truth's clips, to be combined again under other weights.
+class RecordedClips {
+ public:
+  RecordedClips(const std::shared_ptr<Engine>& engine, const Schedule& schedule, const metrics::Truth& truth,
+                const std::filesystem::path& folder);
+
+  /// What score_clips() would give for the same model with this manifest's weights.
+  std::vector<metrics::Track> tracks(const Manifest& manifest) const;
+
+ private:
+  ScoreLayout layout_;
+  std::vector<Share> shares_;
+  std::vector<std::vector<std::pair<std::vector<MemberFrames>, HopRows>>> clips_;
+};
 
 /// An engine that runs one member of a model, on the whole ensemble's frames.
 std::shared_ptr<Engine> open_member(const std::filesystem::path& model, const std::string& member,
@@ -24,6 +40,6 @@ double multiply_adds_per_second(const std::shared_ptr<Engine>& engine);
 std::vector<Samples> built_in_delays(const std::shared_ptr<Engine>& engine);
 
 /// Those of its backbone included. It needs no weights.
-std::int64_t count_parameters(const MemberSpec& member, int classes);
+std::int64_t count_parameters(const Manifest& manifest, const MemberSpec& member);
 
 }  // namespace sed::training

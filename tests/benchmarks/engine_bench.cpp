@@ -70,12 +70,16 @@ void first_hop(benchmark::State& state, const std::shared_ptr<Engine>& engine) {
 void recompute(benchmark::State& state, const std::filesystem::path& folder, bool kernels) {
   const ThreadLimit one_thread(1);
   const c10::InferenceMode inference;
-  const LoadedModel model(folder, {.kernels = kernels}, "");
+  const LoadedModel model(folder, {}, "");
+  const Manifest manifest = Manifest::load(folder);
+  std::vector<std::unique_ptr<nets::Network>> networks;
+  for (const MemberSpec& member : manifest.members)
+    networks.push_back(load_network(folder, manifest, member, {.kernels = kernels}));
   const Features features = features_of(seeded_audio(Schedule().window), model.info.front_ends);
   measure(state, [&] {
-    for (const nets::Network& network : model.networks) {
+    for (const auto& network : networks) {
       nets::Pass pass;
-      network.forward(tensors_of(features, model.info.front_ends, features.end), pass);
+      network->forward(tensors_of(features, model.info.front_ends, features.end), pass);
     }
     return to_seconds(model.info.hop);
   });

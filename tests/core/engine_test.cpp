@@ -65,15 +65,19 @@ float plainly_bridged(const std::function<double(std::int64_t)>& score, std::int
 std::vector<std::vector<float>> by_definition(const fs::path& folder, const std::vector<float>& audio,
                                               Samples window, std::vector<Samples> hop_ends,
                                               std::optional<Samples> lookahead = {}) {
-  const LoadedModel model(folder, {.kernels = false}, "");
+  const LoadedModel model(folder, {}, "");
+  const Manifest manifest = Manifest::load(folder);
+  std::vector<std::unique_ptr<nets::Network>> networks;
+  for (const MemberSpec& member : manifest.members)
+    networks.push_back(load_network(folder, manifest, member, {.kernels = false}));
   const Features features = features_of(audio, model.info.front_ends);
   const Samples frame = model.info.frame;
   std::vector<std::vector<float>> columns(10);
   hop_ends.push_back(features.end);
   for (const Samples& end : hop_ends) {
     std::vector<PlainMember> members;
-    for (const nets::Network& network : model.networks)
-      members.emplace_back(network, features, model.info.front_ends, end, window);
+    for (const auto& network : networks)
+      members.emplace_back(*network, features, model.info.front_ends, end, window);
     for (std::size_t c = 0; c < 10; ++c) {
       const Samples wait =
           &end == &hop_ends.back()
@@ -81,9 +85,14 @@ std::vector<std::vector<float>> by_definition(const fs::path& folder, const std:
               : units_covering(lookahead.value_or(model.info.classes.lookaheads[c]), frame) * frame;
       const auto mean_at = [&](std::int64_t index) {
         const double centre = (static_cast<double>(index) + 0.5) * static_cast<double>(frame);
-        double mean = 0;
-        for (std::size_t m = 0; m < members.size(); ++m) mean += model.shares[m] * members[m].at(centre, c);
-        return mean;
+        double sum = 0;
+        double total = 0;
+        for (std::size_t m = 0; m < members.size(); ++m) {
+          const double weight = manifest.members[m].weight_of(manifest.classes.labels[c]);
+          sum += weight * members[m].at(centre, c);
+          total += weight;
+        }
+        return sum / total;
       };
       while ((std::ssize(columns[c]) + 1) * frame <= end - wait) {
         columns[c].push_back(plainly_bridged(mean_at, std::ssize(columns[c]),
@@ -351,9 +360,12 @@ TEST_F(Parity, CudaAgreesWithTheCpu) {
   expect_live_hops_agree(open_device("cuda"), kHalfTolerance);
 }
 
-TEST(Device, CudaWithoutAGpuIsAnErrorAndLoadsNoCudaLibrary) {
+TEST(Device, OneThatIsNotThereIsAnError) {
   EXPECT_THAT(error_of([] { Engine::open(tone_model(), "gpu"); }), HasSubstr("Unknown device"));
   EXPECT_THAT(error_of([] { Engine::open(tone_model(), "cuda:99"); }), HasSubstr("CUDA is not available"));
+}
+
+TEST(Device, WithoutADriverNoCudaLibraryIsLoaded) {
   if (dlopen("libcuda.so.1", RTLD_LAZY) != nullptr) GTEST_SKIP() << "There is an NVIDIA driver.";
   EXPECT_THAT(error_of([] { Engine::open(tone_model(), "cuda"); }), HasSubstr("CUDA is not available"));
   EXPECT_THAT(read_file("/proc/self/maps"), Not(HasSubstr("libtorch_cuda")));

@@ -2,6 +2,7 @@
 
 #include "sed/event_tracker.h"
 #include "sed/median_filter.h"
+#include "sed/names.h"
 #include "support/files.h"
 #include "support/seeded.h"
 
@@ -63,7 +64,7 @@ TEST(MedianFilter, EqualsThePlainMedianOfEachClassAtItsOwnDelay) {
 std::vector<std::string> track(std::string_view pattern, Samples min_frames = 0, Samples hold_frames = 0,
                                int delay = 0) {
   EventTracker tracker(layout_of({delay}));
-  tracker.set_rules({{0.5F}, min_frames * kFrame, hold_frames * kFrame});
+  tracker.set_rules({{0.5F, hold_frames * kFrame, min_frames * kFrame}});
   std::vector<std::string> messages;
   for (std::size_t row = 0; row <= pattern.size(); ++row) {
     const std::vector score{row < static_cast<std::size_t>(delay)  ? kNoScore
@@ -93,10 +94,48 @@ TEST(EventTracker, HoldBridgesShorterGapsAndDoesNotMoveTheOffset) {
   EXPECT_THAT(track("#..#...#.", 0, 3), ElementsAre("1@0 0", "1@6 0-4 ended", "2@7 7", "2@9 7-8 ended"));
 }
 
+TEST(EventTracker, MinDurationCountsTheTimeThatSoundedWithoutTheGaps) {
+  EXPECT_THAT(track("#..#....", 3, 3), IsEmpty());
+  EXPECT_THAT(track("#..#.#...", 3, 3), ElementsAre("1@5 0", "1@8 0-6 ended"));
+}
+
+TEST(EventTracker, CountsItsSoundsAndLeavesOutTheFaintOnes) {
+  EventTracker tracker(layout_of({0}));
+  tracker.set_rules({{.threshold = 0.5F, .hold = 20 * kFrame, .min_level = -40}});
+  std::vector<Event> events;
+  for (const float level : {-50, -30, -50, -20, -50}) {
+    std::vector<float> levels(5 * kFrame / kLevelStep, -90);
+    levels[2] = level;  // in the sound's second frame
+    tracker.hear(levels);
+    append(events, tracker.push(std::vector<float>{1, 1, 0, 0, 0}));
+  }
+  EXPECT_EQ(tracker.decided(), 17 * kFrame);
+  append(events, tracker.drain());
+  ASSERT_EQ(events.size(), 2U);
+  EXPECT_EQ(events[1].onset, 5 * kFrame);
+  EXPECT_EQ(events[1].offset, 17 * kFrame);
+  EXPECT_EQ(events[1].count, 2);
+  EXPECT_EQ(events[1].level, -20);
+}
+
+TEST(Labels, MayBeTypedInAnyWayThatFitsJustOne) {
+  const std::vector<std::string> labels{"Baby_cry", "T\u00FCr", "dog", "Dog"};
+  EXPECT_EQ(index_of_label("baby CRY", labels), 0U);
+  EXPECT_EQ(index_of_label("TU\u0308R", labels), 1U);
+  EXPECT_EQ(index_of_label("Dog", labels), 3U);
+  EXPECT_THAT(error_of([&] { index_of_label("DOG", labels); }), HasSubstr("Unknown label"));
+  EXPECT_EQ(per_class(std::vector<std::string>{"baby cry=-30"}, labels, 0, -120)[0], -30);
+}
+
+TEST(Labels, SendNoEscapeToATerminal) {
+  EXPECT_EQ(printable("a\033[2J\u009B\x9B\u72AC"), "a [2J \uFFFD\u72AC");
+  EXPECT_THAT(error_of([] { index_of_label("\033[2J", {}); }), Not(HasSubstr("\033")));
+}
+
 TEST(EventTracker, ClosesAClassThatIsSwitchedOffAndKeepsItsPeak) {
   EventTracker tracker(layout_of({0}));
   tracker.push(std::vector{0.6F, 0.8F, 0.7F});
-  const std::vector<Event> closed = tracker.set_rules({{std::nullopt}});
+  const std::vector<Event> closed = tracker.set_rules(EventTracker::Rules(1));
   ASSERT_EQ(closed.size(), 1U);
   EXPECT_EQ(closed[0].reason, Reason::disabled);
   EXPECT_EQ(closed[0].score, 0.8F);

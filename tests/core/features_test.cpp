@@ -84,5 +84,15 @@ TEST(MelSpectrogram, MeasuresTheLevel) {
   EXPECT_NEAR(spectrogram.level(), -23.0, 0.1);
 }
 
+TEST(MelSpectrogram, TheLevelIsThatOfTheLoudestChannelWithoutItsOffset) {
+  MelSpectrogram spectrogram({.front_ends = both(), .channels = 2});
+  std::vector<float> samples;
+  for (const float sample : tones(1, {{kLow, -1, 2}})) append(samples, {0.5F, 0.05F + sample / 100});
+  const std::vector<float> levels = spectrogram.push(samples).levels;
+  ASSERT_GT(levels.size(), 40U);
+  EXPECT_THAT(std::span(levels).subspan(1), testing::Each(FloatNear(-63, 0.1)));
+  EXPECT_NEAR(spectrogram.level(), -63, 0.1);
+}
+
 }  // namespace
 }  // namespace sed::test

@@ -12,6 +12,7 @@ suites += {
       'detector_test.cpp',
       'events_test.cpp',
       'features_test.cpp',
+      'members_test.cpp',
       'model_test.cpp',
       'writer_test.cpp',
     ),

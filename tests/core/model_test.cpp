@@ -30,6 +30,8 @@ TEST_F(ModelFolder, ReadsBackWhatItSaves) {
   Manifest manifest = Manifest::load(scratch_.path());
   manifest.classes.thresholds[0] = 0.35F;
   manifest.classes.bridges[1] = 8000;
+  manifest.classes.holds = {32000, 32000};
+  manifest.classes.min_durations[0] = 1600;
   EXPECT_FALSE(std::exchange(manifest.members[0].integers, true));
   manifest.save(scratch_.path());
   const Manifest again = Manifest::load(scratch_.path());
@@ -38,6 +40,8 @@ TEST_F(ModelFolder, ReadsBackWhatItSaves) {
   EXPECT_THAT(again.classes.medians, ElementsAre(640, 4480));
   EXPECT_THAT(again.classes.thresholds, ElementsAre(0.35F, 0.5F));
   EXPECT_THAT(again.classes.bridges, ElementsAre(0, 8000));
+  EXPECT_THAT(again.classes.holds, ElementsAre(32000, 32000));
+  EXPECT_THAT(again.classes.min_durations, ElementsAre(1600, 0));
   EXPECT_TRUE(again.members[0].integers);
   EXPECT_EQ(open(), "");
 }
@@ -57,6 +61,8 @@ TEST_F(ModelFolder, NamesTheLineAndTheCauseOfAMistake) {
   EXPECT_THAT(open_with("stream-crnn", "stream-crn"), HasSubstr("Unknown architecture"));
   EXPECT_THAT(open_with("gru = 16", "gru = 16, gur = 1"), HasSubstr("\"gur\""));
   EXPECT_THAT(open_with("\"Low\"", "\"Low\", \"Low\""), HasSubstr("twice"));
+  EXPECT_THAT(open_with("\"Low\"", "\"\\u009B2J\""), HasSubstr("control characters"));
+  EXPECT_THAT(open_with("hop =", "hold = 6\nhop ="), HasSubstr("\"hold\" must be a number from 0 to 5"));
   EXPECT_THAT(open_with("\"Low\"", "\"Low\", \"Third\""), HasSubstr("do not fit"));
 }
 
@@ -104,6 +110,14 @@ TEST_F(ModelFolder, FuzzedFilesOpenOrAreRefused) {
   }
   EXPECT_GT(refused, count / 2);
   EXPECT_LT(refused, count);
+}
+
+TEST(Table, FillsInFromAnotherWhoseFileItsErrorsName) {
+  Table table = Table::parse("[mix]\ngain = 1", "own.toml");
+  table.fill_from(Table::parse("\n[mix]\ngain = 2\nrooms = 3\n[batch]\nsize = 4", "base.toml"));
+  EXPECT_EQ(table.table("mix").integer("gain", {0, 9}), 1);
+  EXPECT_EQ(table.table("mix").integer("rooms", {0, 9}), 3);
+  EXPECT_THAT(error_of([&] { table.table("batch").integer("size", {0, 1}); }), HasSubstr("base.toml:6"));
 }
 
 TEST(FindModel, ListsTheKnownNames) {

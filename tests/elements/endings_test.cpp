@@ -115,6 +115,33 @@ TEST(Endings, ALiveSourceThatNeverSendsIsReported) {
   EXPECT_EQ(pipeline.heard("sed-status")[0].state, "no-input");
 }
 
+TEST(Endings, ASoundJustBeforeAStallIsHeardBeforeTheStallIsReported) {
+  Rig rig("stall-timeout=300000000", true);
+  rig.play(tones(1.4, {{kHigh, 1, 9}}));
+  ASSERT_TRUE(eventually([&] {
+    return !rig.heard("sed-status").empty() && rig.heard("sed-status").back().state == "no-input";
+  }));
+  EXPECT_THAT(rig.events(), ElementsAre(IsEvent(kShrill, 1, 1.4, "stalled")));
+}
+
+TEST(Endings, ACameraIsLiveThoughItsDecoderDeniedThatAtFirst) {
+  Rig rig("stall-timeout=300000000");
+  std::this_thread::sleep_for(std::chrono::milliseconds(1100));  // the check for a stall has run
+  rig.live = true;
+  rig.play(tones(1.5, {{kLow, 1, 9}}));
+  ASSERT_TRUE(rig.wait_for("sed-offset"));
+  EXPECT_THAT(rig.events(), ElementsAre(IsEvent("Low", 1, 1.5, "stalled")));
+}
+
+TEST(Endings, AStreamThatIsSaidToBeLiveIsTimedByItsArrival) {
+  Rig rig("live=true stall-timeout=300000000");
+  const auto now = [] { return static_cast<double>(g_get_real_time()) / G_USEC_PER_SEC; };
+  const double before = now();
+  rig.play_at(5000, tones(20, {{kLow, 19, 99}}));
+  ASSERT_TRUE(rig.wait_for("sed-offset"));
+  EXPECT_THAT(rig.events()[0].seconds("utc-time"), AllOf(testing::Gt(before - 1.2), testing::Lt(now())));
+}
+
 TEST(Endings, StreamsOfNoSamplesAndOfExactlyOneHop) {
   EXPECT_THAT(Rig().finish(), IsEmpty());
   Rig rig("classes=<Low>");

@@ -1,9 +1,11 @@
 suites += {
   'elements': [
     files(
+      'consumers_test.cpp',
       'endings_test.cpp',
       'glib_locks.cpp',
       'hosts_test.cpp',
+      'models_test.cpp',
       'rig.cpp',
       'settings_test.cpp',
       'signs_of_life.cpp',

@@ -52,12 +52,14 @@ void Pipeline::record(GstMessage* message) {
   if (message->type == GST_MESSAGE_EOS && !end_) end_ = "";
   if (message->type == GST_MESSAGE_ERROR && !end_) {
     gst_message_parse_error(message, &error, nullptr);
-    end_ = own(error)->message;
+    error_ = own(error);
+    end_ = error->message;
   }
   if (message->type == GST_MESSAGE_WARNING) {
     gst_message_parse_warning(message, &error, nullptr);
     warnings_.emplace_back(own(error)->message);
   }
+  if (message->type == GST_MESSAGE_LATENCY) heard_.push_back({"latency"});
   if (message->type != GST_MESSAGE_ELEMENT) return;
   const GstStructure* s = gst_message_get_structure(message);
   const auto text = [&](const char* name) { return gst::field<std::string>(s, name).value_or(""); };
@@ -131,14 +133,19 @@ std::vector<std::string> Pipeline::warnings() const {
   return warnings_;
 }
 
+bool Pipeline::failed_with(gst::ErrorCode code) const {
+  const std::scoped_lock lock(mutex_);
+  return g_error_matches(error_.get(), code.domain, code.code) != 0;
+}
+
 Rig::Rig(const std::string& properties, bool live, int channels)
     : Pipeline("sedbin name=sed model=MODEL " + properties),
-      pad_(GST_PAD(gst_object_ref_sink(gst_pad_new("feed", GST_PAD_SRC)))),
-      live_(live) {
+      live(live),
+      pad_(GST_PAD(gst_object_ref_sink(gst_pad_new("feed", GST_PAD_SRC)))) {
   gst_pad_set_element_private(pad_.get(), this);
   gst_pad_set_query_function(pad_.get(), [](GstPad* pad, GstObject* parent, GstQuery* query) -> gboolean {
     if (query->type != GST_QUERY_LATENCY) return gst_pad_query_default(pad, parent, query);
-    gst_query_set_latency(query, static_cast<Rig*>(gst_pad_get_element_private(pad))->live_, 0,
+    gst_query_set_latency(query, static_cast<Rig*>(gst_pad_get_element_private(pad))->live, 0,
                           GST_CLOCK_TIME_NONE);
     return TRUE;
   });

@@ -5,7 +5,8 @@
 #include <atomic>
 #include <mutex>
 
-#include "stream/stream.h"
+#include "glue/errors.h"
+#include "stream/formats.h"
 #include "support/files.h"
 #include "support/models.h"
 #include "support/seeded.h"
@@ -55,6 +56,8 @@ class Pipeline {
   /// The offsets, having checked that each onset has exactly one, and that times are in order.
   std::vector<Heard> events() const;
   std::vector<std::string> warnings() const;
+  /// Whether the first error has this domain and code.
+  bool failed_with(gst::ErrorCode code) const;
 
  private:
   void record(GstMessage* message);
@@ -64,6 +67,7 @@ class Pipeline {
   std::vector<Heard> heard_;
   std::vector<std::string> warnings_;
   std::optional<std::string> end_;
+  Owned<GError> error_;
 };
 
 /// A sedbin named "sed" on the tone model, fed by hand from the test's thread.
@@ -89,9 +93,11 @@ class Rig : public Pipeline {
   }
   Owned<GstStructure> stats() const;
 
+  /// What it answers to a latency query.
+  std::atomic<bool> live;
+
  private:
   Owned<GstPad> pad_;
-  bool live_;
   int rate_ = kSampleRate, channels_ = 1;
 };
 

@@ -3,6 +3,8 @@
 #include <format>
 
 #include "elements/rig.h"
+#include "sed/event_tracker.h"
+#include "support/shell.h"
 #include "training/data/audio_file.h"
 
 namespace sed::test {
@@ -51,6 +53,83 @@ TEST_F(Settings, HoldAndMinDuration) {
   EXPECT_THAT(with("min-duration=600000000"), ElementsAre(IsEvent(kShrill, 2.5, 3.5, "ended")));
 }
 
+TEST_F(Settings, HoldAndMinDurationComeFromTheModelUnlessTheyAreSet) {
+  fs::copy(tone_model(), scratch_ / "model");
+  scratch_.write("model/model.toml",
+                 "hold = 0.5\nclasses.low.min_duration = 0.5\n" + read_file(scratch_ / "model/model.toml"));
+  const std::string model = "classes=<LOW> model=" + (scratch_ / "model").native();
+  const std::vector<Heard> joined = with(model);
+  ASSERT_THAT(joined, ElementsAre(IsEvent("Low", 1, 2, "ended")));
+  EXPECT_EQ(gst::field<int>(joined[0].fields.get(), "count"), 2);
+  EXPECT_THAT(with(model + " hold=0"), IsEmpty());
+  EXPECT_THAT(with(model + R"( holds="<\"low=0\">" min-durations="<\"low=0\">")"), testing::SizeIs(2));
+}
+
+TEST_F(Settings, AnOffsetGivesTheLevelAndAFainterSoundGivesNoEvent) {
+  const std::vector<Heard> events = with("min-level=-26");
+  ASSERT_THAT(events, testing::SizeIs(3));
+  EXPECT_NEAR(gst::field<double>(events[2].fields.get(), "level").value_or(0), -23, 0.5);
+  EXPECT_THAT(with(R"(min-level=-20 min-levels="<\"Low=-26\">")"), testing::SizeIs(2));
+}
+
+TEST_F(Settings, TheSignalsShowTheScoresAndTheSpectrogram) {
+  Pipeline pipeline(line("sedbin name=sed model=MODEL"));
+  const auto add_up = +[](GstElement* /*bin*/, GstSample* sample, gpointer total) {
+    *static_cast<GstClockTime*>(total) += gst_sample_get_buffer(sample)->duration;
+    EXPECT_NE(gst_sample_get_caps(sample), nullptr);
+  };
+  GstClockTime scores = 0;
+  GstClockTime spectrogram = 0;
+  g_signal_connect(pipeline.child("sed").get(), "scores", G_CALLBACK(add_up), &scores);
+  g_signal_connect(pipeline.child("sed").get(), "spectrogram", G_CALLBACK(add_up), &spectrogram);
+  ASSERT_EQ(pipeline.play_to_end(), "");
+  EXPECT_EQ(spectrogram, ns(4));
+  EXPECT_EQ(scores, ns(4 + 0.4 + 0.12));
+}
+
+TEST_F(Settings, ARecordingReplacesNeitherALiveLogNorARecording) {
+  const std::string status = R"({"type":"status","stream":"door"})";
+  const fs::path log = scratch_.write("events.jsonl", status + "\n");
+  with("format=jsonl location=" + log.native());
+  EXPECT_EQ(lines_of(read_file(log)).front(), status);
+  EXPECT_THAT(error_with("sedbin model=MODEL location=" + (scratch_ / "in.wav").native()),
+              HasSubstr("a recording"));
+}
+
+TEST_F(Settings, ErrorsHaveGStreamersDomainsAndCodes) {
+  const std::vector<std::pair<std::string, gst::ErrorCode>> cases{
+      {"model=nonesuch", GST_RESOURCE_ERROR_NOT_FOUND},
+      {"classes=<Lwo>", GST_LIBRARY_ERROR_SETTINGS},
+      {"hop=20000000000", GST_LIBRARY_ERROR_SETTINGS},
+      {"timezone=Mars/Base", GST_LIBRARY_ERROR_SETTINGS},
+      {"location=/nowhere/log", GST_RESOURCE_ERROR_OPEN_WRITE},
+      {"location=/dev/full", GST_RESOURCE_ERROR_WRITE},
+      {"clip-location=/dev/null/clips", GST_RESOURCE_ERROR_OPEN_WRITE}};
+  for (const auto& [property, code] : cases) {
+    Pipeline pipeline(line("sedbin model=MODEL " + property));
+    const std::string sentence = pipeline.play_to_end();
+    EXPECT_TRUE(pipeline.failed_with(code)) << property << ": " << sentence;
+  }
+}
+
+TEST_F(Settings, EachElementTellsOfTheStreamInItsOwnDebugCategory) {
+  const Outcome outcome = run("GST_DEBUG='sed*:5' GST_DEBUG_NO_COLOR=1 gst-launch-1.0 -q " +
+                              line("sedbin model=" + tone_model()));
+  for (const char* category :
+       {" sedmelspec ", " sedensemble ", " sedmedianfilter ", " sedeventsink ", " sedbin "})
+    EXPECT_THAT(outcome.err, HasSubstr(category));
+}
+
+TEST(Pads, ThatAreNotLinkedOfferOnlyWhatTheyTake) {
+  for (const char* name : {"melspec", "sedensemble", "medianfilter", "eventsink", "sedbin"}) {
+    const auto element = own(GST_ELEMENT(gst_object_ref_sink(gst_element_factory_make(name, nullptr))));
+    const auto pad = own(gst_element_get_static_pad(element.get(), "sink"));
+    EXPECT_TRUE(gst_caps_is_equal(own(gst_pad_query_caps(pad.get(), nullptr)).get(),
+                                  own(gst_pad_get_pad_template_caps(pad.get())).get()))
+        << name;
+  }
+}
+
 TEST_F(Settings, MessagesCanBeSwitchedOffAndARecordingReplacesItsOutput) {
   const fs::path log = scratch_.write("events.tsv", "old\n");
   EXPECT_THAT(with(std::format("name=door post-messages=false format=tsv location={}", log.native())),
@@ -83,8 +162,8 @@ TEST_F(Settings, StatusTellsTheLevelAndTheTopScores) {
 
 TEST_F(Settings, MistakesAreBusErrorsThatNameTheCause) {
   EXPECT_THAT(error_with("sedbin model=nonesuch"), HasSubstr("Unknown model \"nonesuch\""));
-  EXPECT_THAT(error_with("sedbin model=MODEL classes=<low>"),
-              HasSubstr("Unknown label \"low\"; choose from \"Low\""));
+  EXPECT_THAT(error_with("sedbin model=MODEL classes=<Lwo>"),
+              HasSubstr("Unknown label \"Lwo\"; choose from \"Low\""));
   EXPECT_THAT(error_with("sedbin model=MODEL lengths=\"<\\\"Lo=1\\\">\""), HasSubstr("Unknown label \"Lo\""));
   EXPECT_THAT(error_with("sedbin model=MODEL hop=20000000000"), HasSubstr("do not fit in a window"));
   EXPECT_THAT(error_with("sedbin model=MODEL channel=3"), HasSubstr("no channel 3"));

@@ -82,8 +82,16 @@ TEST(Tuner, FindsTheBetterMemberTheMedianAndTheThreshold) {
     members[0].push_back(metrics::Track::of(good, {{{"a"}}, 1600}));
     members[1].push_back(metrics::Track::of(bad, {{{"a"}}, 1600}));
   }
+  const auto mean = [&](const std::vector<double>& weights) {
+    std::vector<metrics::Track> tracks = members[0];
+    for (std::size_t clip = 0; clip < tracks.size(); ++clip) {
+      for (std::size_t i = 0; double& score : tracks[clip].scores[0])
+        score = std::lerp(score, members[1][clip].scores[0][i++], weights[1] / (weights[0] + weights[1]));
+    }
+    return tracks;
+  };
   const metrics::Tuner tuner(truth, {"a"}, {metrics::kPsds1});
-  const std::vector<double> weights = tuner.weights(members, {1, 1}, {4800});
+  const std::vector<double> weights = tuner.weights(mean, {1, 1}, {4800});
   EXPECT_GT(weights[0], weights[1]);
   EXPECT_THAT(tuner.medians(members[0], {0}, {160'000}), ElementsAre(4800));
   EXPECT_THAT(tuner.medians(members[0], {0}, {2000}), ElementsAre(1600));
@@ -98,6 +106,28 @@ TEST(Tuner, GivesUpHitsToStayWithinABoundOnFalseAlarms) {
   const metrics::Tuner tuner(truth, {"a"}, {metrics::kPsds1});
   EXPECT_THAT(tuner.thresholds(tracks, {0.5F}, {1}), ElementsAre(0.5F));
   EXPECT_THAT(tuner.thresholds(tracks, {0.5F}, {0.5}), ElementsAre(0.75F));
+}
+
+TEST(Tuner, TakesFineStepsNearOne) {
+  const Truth truth{{"a"}, {{"", 3600, {Spans{{0, 1}}}}}};
+  const std::vector tracks{metrics::Track::of({0.9985F, 0, 0.9965F, 0}, {{{"a"}}, kSampleRate})};
+  EXPECT_THAT(metrics::Tuner(truth, {"a"}, {metrics::kPsds1}).thresholds(tracks, {0.5F}, {0}),
+              ElementsAre(0.997F));
+}
+
+TEST(Truth, JudgesOnlyItsOwnClassesAndRefusesTimesThatDoNotFit) {
+  const Scratch scratch;
+  const fs::path durations = scratch.write("durations.tsv", "filename\tduration\na.wav\t10\n");
+  const auto table = [&](const std::string& rows) {
+    return scratch.write("t.csv", "filename,onset,offset,event_label\n" + rows);
+  };
+  const Truth truth = Truth::read(table("a.wav,1,2,Baby_cry\n"), durations);
+  EXPECT_THAT(metrics::read_detections(table("a.wav,1,2,baby cry\na.wav,3,4,Bird\n"), truth),
+              ElementsAre(ElementsAre(Spans{{1, 2}})));
+  EXPECT_THAT(error_of([&] { Truth::read(table("a.wav,0,2000,Dog\n"), durations); }),
+              HasSubstr("must be in seconds"));
+  EXPECT_THAT(error_of([&] { truth.clips[0].check_length(60, "a.wav"); }),
+              HasSubstr("durations give that clip 10 s"));
 }
 
 class LabelTable : public testing::Test {
@@ -123,6 +153,9 @@ TEST_F(LabelTable, ReadsAlikeHoweverItWasSaved) {
            "\n\"filename\",\"onset\",\"offset\",\"event_label\",,\n\"a.wav\",\"0.5\",\"1\",\"Baby cry, "
            "infant\"\n"
            "a.wav,0.9,2,\"Baby cry, infant\"\nb.wav,,,",
+           "sep=;\nGarden, May\nFilename;Onset;Offset;Event label;Duration\na.wav;0.5;1;Baby cry, "
+           "infant;0.5\n"
+           "a.wav;1;2;baby_cry, Infant;1\nb.wav",
        }) {
     EXPECT_EQ(read(text), expected) << text;
   }
@@ -136,6 +169,8 @@ TEST_F(LabelTable, IsRefusedWithTheFileTheLineAndTheCause) {
   EXPECT_THAT(complaint("a.wav,1,2,Dog\nb.wav,1,2,dog.\n"),
               HasSubstr(":3: the label \"dog.\" is spelt \"Dog\""));
   EXPECT_THAT(complaint("a.wav,1,2,\n"), HasSubstr(":2: the event has no label"));
+  EXPECT_THAT(complaint("a.wav,1,2,T\xFCr\n"), HasSubstr(":2: this is not UTF-8"));
+  EXPECT_THAT(complaint("a.wav,1,2,\033[2J\n"), HasSubstr(":2: the label holds a control character"));
   EXPECT_THAT(error_of([&] { read("file,onset,offset,event_label\n"); }),
               HasSubstr("no column \"filename\""));
   EXPECT_THAT(error_of([&] {

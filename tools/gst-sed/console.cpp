@@ -29,7 +29,7 @@ EventWriter& Console::writer_of(const Input& input) {
   return output.writer;
 }
 
-void Console::report(const Input& input, const EventRecord& event) {
+void Console::report(const Input& input, const Event& event) {
   writer_of(input).write(event);
   const auto meter = meters_.find(&input);
   if (meter == meters_.end()) return;

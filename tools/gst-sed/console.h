@@ -16,7 +16,7 @@ class Console {
 
   bool shows_meters() const { return status_.is_visible(); }
 
-  void report(const Input& input, const EventRecord& event);
+  void report(const Input& input, const Event& event);
   void report(const Input& input, const StatusRecord& status);
   /// A line on standard error.
   void tell(const Input& input, const std::string& sentence);

@@ -196,8 +196,8 @@ void Job::lose(const std::string& cause, bool hopeless) {
   }
   disconnect();
   if (std::exchange(last_cause_, cause) != cause) console_.tell(input_, cause + " Trying again.");
-  console_.report(input_, StatusRecord{input_.name, "reconnecting", std::chrono::system_clock::now(),
-                                       gst::Report().level});
+  console_.report(input_,
+                  StatusRecord{input_.name, "reconnecting", std::chrono::system_clock::now(), kSilentLevel});
   retry_ms_ = std::clamp(2 * retry_ms_, kFirstRetryMs, kLongestRetryMs);
   after(retry_ms_, [this] { connect(); });
 }

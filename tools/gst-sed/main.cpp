@@ -70,7 +70,7 @@ class Session {
       engine = Engine::open(input.model, input.device, input.threads);
     }
     const Ensemble trial(engine, schedule_of(input, engine->model()));
-    for (const std::string& label : input.classes) index_of("label", label, engine->model().classes.labels);
+    for (const std::string& label : input.classes) index_of_label(label, engine->model().classes.labels);
     per_class(input.thresholds, engine->model().classes.labels, 1);
   }
 

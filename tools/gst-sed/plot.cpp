@@ -70,7 +70,7 @@ void Plot::watch_spectrogram(GstBuffer* buffer, GstEvent* event) {
   }
 }
 
-void Plot::add(const EventRecord& event) {
+void Plot::add(const Event& event) {
   if (event.offset) events_.push_back(event);
 }
 
@@ -131,9 +131,10 @@ void Plot::finish() const {
     const std::string& label = tap_.layout().classes.labels[c];
     svg.box({kLeft, top}, {kWidth, kLaneHeight}, "#f4f4f4");
     svg.text({kLeft - 8, top + kLaneHeight / 2 + 4}, label, "end");
-    for (const EventRecord& event : events_) {
-      const double width = std::max(1.0, x(event.offset.value_or(0)) - x(event.onset));
-      if (event.label == label) svg.box({x(event.onset), top}, {width, kLaneHeight}, Svg::colour(c), 0.25);
+    for (const Event& event : events_) {
+      const double width = std::max(1.0, x(to_seconds(*event.offset)) - x(to_seconds(event.onset)));
+      if (event.label == label)
+        svg.box({x(to_seconds(event.onset)), top}, {width, kLaneHeight}, Svg::colour(c), 0.25);
     }
     std::vector<Svg::Point> points;
     for (double time = scores_.seconds / 2; const std::vector<float>& column : scores_.peaks) {

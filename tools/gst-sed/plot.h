@@ -11,7 +11,7 @@ class Plot {
  public:
   Plot(std::filesystem::path path, std::string title, GstElement* detector);
 
-  void add(const EventRecord& event);
+  void add(const Event& event);
   /// Writes the file, once the pipeline has stopped.
   void finish() const;
 
@@ -34,7 +34,7 @@ class Plot {
   gst::MelFormat mel_;
   GstSegment segment_{};
   Columns spectrogram_, scores_;
-  std::vector<EventRecord> events_;
+  std::vector<Event> events_;
   ScoreTap tap_;
 };
 

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "events/score_frames.h"
-#include "stream/stream.h"
+#include "stream/formats.h"
 
 namespace sed::tools {
 

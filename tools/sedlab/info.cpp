@@ -16,16 +16,17 @@ Json describe(const Manifest& manifest) {
   const Classes& classes = manifest.classes;
   Json json{{"hop", to_seconds(manifest.hop)}, {"labels", classes.labels}};
   for (const MemberSpec& member : manifest.members) {
-    json["members"].push_back(
-        {{"name", member.name},
-         {"architecture", member.architecture},
-         {"parameters", training::count_parameters(member, static_cast<int>(classes.labels.size()))},
-         {"weight", member.weight}});
+    json["members"].push_back({{"name", member.name},
+                               {"architecture", member.architecture},
+                               {"parameters", training::count_parameters(manifest, member)},
+                               {"weight", member.weight}});
   }
   for (std::size_t c = 0; c < classes.labels.size(); ++c) {
     json["classes"][classes.labels[c]] = {{"lookahead", to_seconds(classes.lookaheads[c])},
                                           {"bridge", to_seconds(classes.bridges[c])},
                                           {"median", to_seconds(classes.medians[c])},
+                                          {"hold", to_seconds(classes.holds[c])},
+                                          {"min_duration", to_seconds(classes.min_durations[c])},
                                           {"threshold", std::round(classes.thresholds[c] * 1e6) / 1e6}};
   }
   return json;
@@ -57,10 +58,12 @@ void print(const Json& json) {
                  member["architecture"].get<std::string>(), member["parameters"].get<std::int64_t>(),
                  member["weight"].get<double>());
   }
-  std::println("\n{:>9} {:>10} {:>7} {:>7}  Label", "Threshold", "Look-ahead", "Median", "Delay");
+  std::println("\n{:>9} {:>10} {:>7} {:>5} {:>12} {:>7}  Label", "Threshold", "Look-ahead", "Median", "Hold",
+               "Min duration", "Delay");
   for (const auto& [label, entry] : json["classes"].items()) {
-    std::println("{:>9} {:>10} {:>7} {:>7}  {}", entry["threshold"].dump(), entry["lookahead"].dump(),
-                 entry["median"].dump(), entry.contains("delay") ? entry["delay"].dump() : "", label);
+    std::println("{:>9} {:>10} {:>7} {:>5} {:>12} {:>7}  {}", entry["threshold"].dump(),
+                 entry["lookahead"].dump(), entry["median"].dump(), entry["hold"].dump(),
+                 entry["min_duration"].dump(), entry.contains("delay") ? entry["delay"].dump() : "", label);
   }
 }
 

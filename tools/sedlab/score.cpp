@@ -37,10 +37,15 @@ Report of_tracks(const Truth& truth, const std::vector<metrics::Track>& tracks,
 
 Report of_scores(const Truth& truth, const fs::path& folder) {
   std::vector<metrics::Track> tracks;
+  std::map<fs::path, std::string> users;
   for (const Truth::Clip& clip : truth.clips) {
     const fs::path nested = folder / (metrics::clip_id(clip.file_name) + ".tsv");
-    tracks.push_back(
-        metrics::Track::read(fs::exists(nested) ? nested : folder / nested.filename(), truth.labels));
+    const fs::path file = fs::exists(nested) ? nested : folder / nested.filename();
+    if (const auto [user, first] = users.emplace(file, clip.file_name); !first)
+      fail("\"{}\" cannot hold the scores of both \"{}\" and \"{}\".", file.native(), user->second,
+           clip.file_name);
+    tracks.push_back(metrics::Track::read(file, truth.labels));
+    clip.check_length(tracks.back().edges.back(), file);
   }
   return of_tracks(truth, tracks, std::vector(truth.labels.size(), 0.5F));
 }
@@ -53,7 +58,8 @@ Report of_detections(const Truth& truth, const fs::path& path) {
   }
   std::vector<metrics::Detections> thresholds;
   for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(path), {})) {
-    const bool table = file.extension() == ".tsv" || file.extension() == ".csv";
+    const std::string extension = label_key(file.extension().native());
+    const bool table = extension == ".tsv" || extension == ".csv";
     if (table && !file.filename().native().starts_with('.'))
       thresholds.push_back(metrics::read_detections(file, truth));
   }
@@ -103,6 +109,7 @@ void print_table(const Report& report, const std::vector<std::string>& labels) {
 void ScoreCommand::run() const {
   if (scores.empty() && detections.empty() && set.model.empty())
     fail("Give --scores, --detections or --model.");
+  if (!plot.empty()) check_output(plot, std::vector<fs::path>{set.truth, set.durations, detections});
   const Truth truth = Truth::read(set.truth, set.durations);
   const Report report = !scores.empty()       ? of_scores(truth, scores)
                         : !detections.empty() ? of_detections(truth, detections)

@@ -16,7 +16,7 @@ ModelScores score_model(const metrics::Truth& truth, const LabelledSet& set, con
   std::vector<std::size_t> columns;
   std::vector<float> thresholds;
   for (const std::string& label : truth.labels) {
-    thresholds.push_back(classes.thresholds[columns.emplace_back(index_of("label", label, classes.labels))]);
+    thresholds.push_back(classes.thresholds[columns.emplace_back(index_of_label(label, classes.labels))]);
   }
   const Schedule schedule = set.live ? Schedule() : Schedule::for_files(engine->model());
   auto tracks = metrics::filtered(training::score_clips(engine, schedule, truth, set.audio), classes.medians);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <print>
+#include <ranges>
 
 #include "metrics/tuning.h"
 #include "sed/names.h"
@@ -26,26 +27,28 @@ void TuneCommand::run() const {
   for (const auto& bound : per_class(most_false_alarms, classes.labels, 1e6))
     false_alarms.push_back(bound.value_or(HUGE_VAL));
 
-  std::vector<std::vector<metrics::Track>> members;
-  std::vector<double> weights;
-  const std::string device = settle_device(set.device);
-  for (const MemberSpec& member : manifest.members) {
-    const auto engine = training::open_member(folder, member.name, device);
-    const Schedule schedule = set.live ? Schedule() : Schedule::for_files(engine->model());
-    members.push_back(training::score_clips(engine, schedule, truth, set.audio));
-    weights.push_back(member.weight);
-  }
-  const double before =
-      tuner.objective(metrics::filtered(metrics::weighted_mean(members, weights), classes.medians));
+  const auto searches = [&](const char* what) { return std::ranges::contains(search, what); };
+  const auto engine = Engine::open(folder, settle_device(set.device));
+  const Schedule schedule = set.live ? Schedule() : Schedule::for_files(engine->model());
+  std::optional<training::RecordedClips> recorded;  // it takes far more memory than the scores alone
+  if (searches("weights") && manifest.members.size() > 1)
+    recorded.emplace(engine, schedule, truth, set.audio);
+  std::vector<metrics::Track> mean =
+      recorded ? recorded->tracks(manifest) : training::score_clips(engine, schedule, truth, set.audio);
+  const double before = tuner.objective(metrics::filtered(mean, classes.medians));
 
-  const auto searches = [&](const char* what) { return std::ranges::count(search, what) > 0; };
-  if (searches("weights")) weights = tuner.weights(members, weights, classes.medians);
-  const std::vector<metrics::Track> mean = metrics::weighted_mean(members, weights);
+  if (recorded) {
+    const auto weights = manifest.members | std::views::transform(&MemberSpec::weight);
+    const auto tracks_of = [&](const std::vector<double>& trial) {
+      std::ranges::copy(trial, weights.begin());
+      return recorded->tracks(manifest);
+    };
+    mean = tracks_of(tuner.weights(tracks_of, std::ranges::to<std::vector>(weights), classes.medians));
+  }
   if (searches("medians")) classes.medians = tuner.medians(mean, classes.medians, longest);
   const std::vector<metrics::Track> filtered = metrics::filtered(mean, classes.medians);
   if (searches("thresholds"))
     classes.thresholds = tuner.thresholds(filtered, classes.thresholds, false_alarms);
-  for (std::size_t m = 0; m < weights.size(); ++m) manifest.members[m].weight = weights[m];
   manifest.save(folder);
 
   for (const MemberSpec& member : manifest.members) std::println("{}: weight {}", member.name, member.weight);

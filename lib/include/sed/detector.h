@@ -24,6 +24,8 @@ class Detector {
   EventTracker& tracker() { return tracker_; }
 
  private:
+  std::vector<Event> track(const Features& features);
+
   Ensemble ensemble_;
   MelSpectrogram spectrogram_;
   MedianFilter filter_;

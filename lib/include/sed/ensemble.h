@@ -10,7 +10,9 @@
 
 namespace sed {
 
-/// A model's networks on a device, and the threads that run them. Streams that wait at the same time are run
+class SlidingWindow;
+
+/// A model's members on a device, and the threads that run them. Streams that wait at the same time are run
 /// as one batch. It is safe to share between threads.
 class Engine {
  public:
@@ -22,8 +24,8 @@ class Engine {
   class Runtime;
 
   /// The process's engine for this model and device ("auto", "cpu", "cuda" or "cuda:N"), loaded if nobody
-  /// holds it yet. It uses as many threads as the most that any caller asked for; 0 asks for one for each
-  /// core.
+  /// holds it yet or its files have changed. It uses as many threads as the most that any caller asked for; 0
+  /// asks for one for each core.
   static std::shared_ptr<Engine> open(const std::string& model = "default",
                                       const std::string& device = "auto", int threads = 0);
 
@@ -34,9 +36,10 @@ class Engine {
   /// "cpu" or "cuda:N".
   std::string device() const;
   Stats stats() const;
+  /// For the library's own use.
+  Runtime& runtime() const { return *runtime_; }
 
  private:
-  friend class Ensemble;
   std::unique_ptr<Runtime> runtime_;
 };
 
@@ -75,8 +78,7 @@ class Ensemble {
   Samples longest_wait() const;
 
  private:
-  class Stream;
-  std::unique_ptr<Stream> stream_;
+  std::unique_ptr<SlidingWindow> window_;
 };
 
 }  // namespace sed

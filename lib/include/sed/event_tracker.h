@@ -1,46 +1,39 @@
 #pragma once
 
-#include <optional>
+#include <deque>
 #include <span>
-#include <string_view>
 
+#include "sed/event.h"
 #include "sed/scores.h"
 
 namespace sed {
 
-/// Why an event closed.
-enum class Reason { ended, eos, flush, reset, gap, stalled, disabled, stopped };
-std::string_view to_string(Reason reason);
-
-/// The onset or the offset of a sound. Every onset is followed by exactly one offset with the same id.
-struct Event {
-  std::uint64_t id = 0;
-  std::size_t class_index = 0;
-  /// The highest so far.
-  float score = 0;
-  Samples onset = 0;
-  /// Set when the event closes.
-  std::optional<Samples> offset;
-  Reason reason = Reason::ended;
-};
-
-/// Turns scores into events. A class is active while its score is above its threshold.
+/// Turns scores into events. A class sounds while its score is above its threshold.
 class EventTracker {
  public:
-  struct Rules {
-    /// For each class. One without a threshold is switched off.
-    std::vector<std::optional<float>> thresholds;
-    /// A shorter sound gives no event.
-    Samples min_duration = 0;
+  struct Rule {
+    /// A class without one is switched off.
+    std::optional<float> threshold;
     /// A shorter gap does not end an event.
     Samples hold = 0;
+    /// An event that sounds for less time, without its gaps, is not reported.
+    Samples min_duration = 0;
+    /// A sound that stays below this neither starts an event nor prolongs one. In dBFS.
+    float min_level = kSilentLevel;
   };
+  /// One for each class.
+  using Rules = std::vector<Rule>;
+  static Rules rules_of(const Classes& classes);
 
-  /// Starts with the layout's thresholds. Ids count from `first_id`, and go on across streams.
+  /// Starts with the rules of the layout's classes. Ids count from `first_id`, and go on across streams.
   explicit EventTracker(const ScoreLayout& layout, std::uint64_t first_id = 1);
 
+  const Rules& rules() const { return rules_; }
   /// Applies from the next row on. Returns the offsets of classes that it switches off.
   std::vector<Event> set_rules(Rules rules);
+
+  /// Takes the stream's next Features::levels, before the rows of that time.
+  void hear(std::span<const float> levels);
   std::vector<Event> push(std::span<const float> rows);
   /// Closes the open events at the last analysed time. The stream may go on.
   std::vector<Event> close(Reason reason);
@@ -49,25 +42,44 @@ class EventTracker {
   /// Starts a new stream, without offsets for the open events.
   void reset();
 
+  /// The events that have had their onset but not their offset, as they stand now.
+  std::vector<Event> open_events() const;
+  /// No onset or offset that is still to come lies before this.
+  Samples decided() const;
   std::uint64_t next_id() const { return next_id_; }
 
  private:
-  /// A sound in progress. It has no id until it has lasted long enough.
+  /// Frames in a row that are above the threshold.
+  struct Sound {
+    Samples onset = 0;
+    float score = 0;
+    std::optional<float> level;
+    bool counts = false;  // it has been loud enough
+  };
+  /// Sounds joined by the hold. It has no id until it has lasted long enough.
   struct Run {
     Event event;
-    Samples active_until = 0;
-    bool in_gap = false;
+    Samples sounded = 0, active_until = 0;
+  };
+  struct Column {
+    std::string label;
+    int delay = 0;
+    std::optional<Sound> sound;
+    std::optional<Run> run;
   };
 
+  std::optional<float> level_of(Samples time) const;
   void step(std::size_t class_index, Samples time, float score, std::vector<Event>& events);
-  void finish(std::size_t class_index, Reason reason, std::vector<Event>& events);
+  void prolong(std::size_t class_index, Samples end, std::vector<Event>& events);
+  static void finish(Column& column, Reason reason, std::vector<Event>& events);
 
   Samples frame_;
-  std::vector<int> delays_;
   Rules rules_;
   std::uint64_t next_id_;
   std::int64_t rows_ = 0;
-  std::vector<std::optional<Run>> runs_;
+  std::vector<Column> columns_;
+  std::deque<float> levels_;
+  std::int64_t first_level_ = 0;  // the index in the stream of the first of `levels_`
 };
 
 }  // namespace sed

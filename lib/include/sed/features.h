@@ -34,6 +34,8 @@ struct Features {
   Samples end = 0;
   /// For each front end, [frame][band].
   std::vector<std::vector<float>> frames;
+  /// Those of the loudest channel, which lie on a grid of kLevelStep as frames do on theirs.
+  std::vector<float> levels = {};
 };
 
 /// Turns audio into the frames of several front ends at once.

@@ -18,6 +18,12 @@ struct Classes {
   std::vector<float> thresholds;
   /// Dips in the score up to this long are filled, once the window holds their end. It adds no delay.
   std::vector<Samples> bridges = {};
+  /// A shorter gap does not end an event.
+  std::vector<Samples> holds = {};
+  /// A shorter sound gives no event.
+  std::vector<Samples> min_durations = {};
+  /// Whether it is a sound to wake someone for, or one that the user has taught.
+  std::vector<bool> alerts = {};
 };
 
 struct ModelInfo {

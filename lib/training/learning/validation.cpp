@@ -2,6 +2,7 @@
 
 #include <ATen/core/grad_mode.h>
 
+#include "engine/combine.h"
 #include "metrics/psds.h"
 
 namespace sed::training {
@@ -23,7 +24,10 @@ Results run(const nets::Network& network, const Recipe& recipe, const Source& so
   const std::int64_t size = source.size(length);
   const std::int64_t count =
       size > 0 ? std::min<std::int64_t>(size, recipe.batch.held_out) : recipe.batch.held_out;
-  const ScoreLayout layout{classes, as_tags || network.clip_level() ? length : network.frame()};
+  const ScoreLayout layout{classes, as_tags || network.clip_level() ? length : network.frame(),
+                           std::vector<int>(classes.labels.size())};
+  Share share = share_of(recipe.manifest, {});
+  share.frame = layout.frame;
 
   Results results{{classes.labels}};
   for (std::int64_t first = 0; first < count; first += kClipsAtOnce) {
@@ -33,8 +37,11 @@ Results run(const nets::Network& network, const Recipe& recipe, const Source& so
     const at::Tensor scores = (as_tags ? pass.out.clip_scores : frames).cpu().contiguous();
     for (std::int64_t i = 0; i < clips.count; ++i) {
       const auto* values = scores[i].const_data_ptr<float>();
-      const auto track = metrics::Track::of({values, values + scores[i].numel()}, layout);
-      results.tracks.push_back(track.filtered(classes.medians));
+      const MemberFrames member{.values = {values, values + scores[i].numel()}};
+      const std::int64_t end = std::ssize(member.values) / std::ssize(classes.labels);
+      Scores rows;
+      append_rows(layout, {&share, 1}, {&member, 1}, {.end = end, .frames = end}, rows);
+      results.tracks.push_back(metrics::Track::of(rows, layout).filtered(classes.medians));
       for (metrics::Spans& spans : clips.events[i]) {
         if (as_tags && !spans.empty()) spans = {{0, to_seconds(length)}};
       }

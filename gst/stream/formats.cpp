@@ -1,24 +1,28 @@
-#include "stream/stream.h"
+#include "stream/formats.h"
 
-#include <algorithm>
+#include <array>
+#include <numeric>
+#include <ranges>
 
-#include "sed/error.h"
+#include "glue/errors.h"
 
 namespace sed::gst {
 namespace {
 
-constexpr const char* kBoundary = "sed-boundary";
-constexpr const char* kRestart = "sed-restart";
-constexpr const char* kReport = "sed-report";
 constexpr GstClockTime kLongestTime = 600 * GST_SECOND;
 constexpr std::size_t kMostLabels = 4096;
+
+/// The fields of the scores' caps that give each class a time.
+constexpr std::array<std::pair<const char*, std::vector<Samples> Classes::*>, 3> kTimeFields{
+    {{"medians", &Classes::medians}, {"holds", &Classes::holds}, {"min-durations", &Classes::min_durations}}};
 
 template <typename T, typename Check>
 T required(const GstCaps* caps, const char* name, Check is_valid) {
   const GstStructure* structure = gst_caps_get_structure(caps, 0);
   if (const std::optional<T> value = field<T>(structure, name); value && is_valid(*value)) return *value;
-  throw Error(std::string("The caps ") + gst_structure_get_name(structure) + " have no valid field \"" +
-              name + "\".");
+  throw ElementError(GST_CORE_ERROR_NEGOTIATION, std::string("The caps ") +
+                                                     gst_structure_get_name(structure) +
+                                                     " have no valid field \"" + name + "\".");
 }
 
 bool is_length(guint64 time) { return time >= kSampleTime && time <= kLongestTime; }
@@ -27,17 +31,12 @@ Owned<GstBuffer> allocate(std::size_t floats) {
   return own(gst_buffer_new_allocate(nullptr, floats * sizeof(float), nullptr));
 }
 
-void write_report(const Report& report, GstStructure* structure) {
-  set_field(structure, "level", report.level);
-  set_field(structure, "lag", report.lag);
-  set_field(structure, "skipped", report.skipped);
-  set_field(structure, "passed-on", report.passed_on);
-}
-
-Report read_report(const GstStructure* structure) {
-  return {field<double>(structure, "level").value_or(Report().level),
-          field<guint64>(structure, "lag").value_or(0), field<guint64>(structure, "skipped").value_or(0),
-          field<bool>(structure, "passed-on").value_or(false)};
+void add_levels(GstBuffer* buffer, std::span<const float> levels) {
+  if (levels.empty()) return;
+  GBytes* bytes = g_bytes_new(levels.data(), levels.size_bytes());
+  gst_structure_set(gst_custom_meta_get_structure(gst_buffer_add_custom_meta(buffer, kLevelsMeta)), "levels",
+                    G_TYPE_BYTES, bytes, nullptr);
+  g_bytes_unref(bytes);
 }
 
 }  // namespace
@@ -60,6 +59,18 @@ Owned<GstCaps> MelFormat::to_caps() const {
   return own(gst_caps_new_full(structure, nullptr));
 }
 
+bool MelFormat::covers(const FrontEnds& others) const {
+  return std::ranges::all_of(others,
+                             [&](const FrontEnd* other) { return std::ranges::contains(front_ends, other); });
+}
+
+void MelFormat::include(const MelFormat& other) {
+  for (const FrontEnd* front_end : other.front_ends) {
+    if (!covers({front_end})) front_ends.push_back(front_end);
+  }
+  block = std::gcd(block, other.block);
+}
+
 Owned<GstBuffer> MelFormat::pack(const Features& features) {
   std::size_t size = 0;
   for (const std::vector<float>& frames : features.frames) size += frames.size();
@@ -71,22 +82,24 @@ Owned<GstBuffer> MelFormat::pack(const Features& features) {
   buffer->offset = features.begin;
   buffer->offset_end = features.end;
   buffer->duration = to_time(features.end - features.begin);
+  add_levels(buffer.get(), features.levels);
   return buffer;
 }
 
 Features MelFormat::unpack(GstBuffer* buffer) const {
   constexpr const char* kMismatch = "A buffer of spectrogram frames does not match its caps and offsets.";
   if (buffer->offset > buffer->offset_end || buffer->offset_end > G_MAXINT64 / kSampleTime)
-    throw Error(kMismatch);
+    throw ElementError(GST_STREAM_ERROR_FORMAT, kMismatch);
   Features features{static_cast<Samples>(buffer->offset), static_cast<Samples>(buffer->offset_end)};
   const MappedFloats mapped(buffer);
   std::span<const float> rest = mapped.values();
   for (const FrontEnd* front_end : front_ends) {
     const std::int64_t count = front_end->frames_in(features.begin, features.end) * front_end->bands;
-    if (count > std::ssize(rest)) throw Error(kMismatch);
+    if (count > std::ssize(rest)) throw ElementError(GST_STREAM_ERROR_FORMAT, kMismatch);
     features.frames.emplace_back(rest.begin(), rest.begin() + count);
     rest = rest.subspan(count);
   }
+  features.levels.assign_range(levels_of(buffer));
   return features;
 }
 
@@ -104,99 +117,64 @@ ScoreFormat ScoreFormat::from_caps(const GstCaps* caps) {
   };
   classes.thresholds = required<std::vector<float>>(caps, "thresholds", each_up_to(1.0F));
   format.layout.delays = required<std::vector<int>>(caps, "delays", each_up_to(100'000));
-  for (const guint64 median : required<std::vector<guint64>>(caps, "medians", each_up_to(kLongestTime))) {
-    classes.medians.push_back(to_sample_count(median));
+  const auto has = [&](const char* name) {
+    return gst_structure_has_field(gst_caps_get_structure(caps, 0), name) != 0;
+  };
+  for (const auto& [name, values] : kTimeFields) {
+    if (values != &Classes::medians && !has(name)) continue;
+    for (const guint64 time : required<std::vector<guint64>>(caps, name, each_up_to(kLongestTime)))
+      (classes.*values).push_back(to_sample_count(time));
   }
+  classes.alerts =
+      has("alerts")
+          ? required<std::vector<bool>>(
+                caps, "alerts", [&](const auto& alerts) { return alerts.size() == classes.labels.size(); })
+          : std::vector<bool>(classes.labels.size());
   return format;
 }
 
 Owned<GstCaps> ScoreFormat::to_caps() const {
-  std::vector<guint64> medians;
-  for (const Samples median : layout.classes.medians) medians.push_back(to_time(median));
   GstStructure* structure = gst_structure_new_empty(kScoresType);
   set_field<guint64>(structure, "frame", to_time(layout.frame));
   set_field<guint64>(structure, "interval", to_time(interval));
   set_field(structure, "labels", layout.classes.labels);
   set_field(structure, "delays", layout.delays);
-  set_field(structure, "medians", medians);
+  for (const auto& [name, values] : kTimeFields) {
+    const auto times =
+        layout.classes.*values | std::views::transform(to_time) | std::ranges::to<std::vector<guint64>>();
+    if (!times.empty()) set_field(structure, name, times);
+  }
+  if (!layout.classes.alerts.empty()) set_field(structure, "alerts", layout.classes.alerts);
   set_field(structure, "thresholds", layout.classes.thresholds);
   return own(gst_caps_new_full(structure, nullptr));
 }
 
-Owned<GstBuffer> ScoreFormat::pack(const Scores& rows, guint64 first_row, GstClockTime time) const {
+Owned<GstBuffer> ScoreFormat::pack(const Scores& rows, guint64 first_row, GstClockTime time,
+                                   std::span<const float> levels) const {
   const auto count = static_cast<Samples>(rows.size() / layout.columns());
   auto buffer = own(gst_buffer_new_memdup(rows.data(), rows.size() * sizeof(float)));
   buffer->pts = time;
   buffer->duration = to_time(count * layout.frame);
   buffer->offset = first_row;
   buffer->offset_end = first_row + count;
+  add_levels(buffer.get(), levels);
   if (first_row == 0) GST_BUFFER_FLAG_SET(buffer.get(), GST_BUFFER_FLAG_DISCONT);
   return buffer;
 }
 
 void ScoreFormat::check(std::span<const float> values) const {
-  if (values.size() % layout.columns() != 0) throw Error("A buffer of scores does not hold whole rows.");
+  if (values.size() % layout.columns() != 0)
+    throw ElementError(GST_STREAM_ERROR_FORMAT, "A buffer of scores does not hold whole rows.");
 }
 
-Owned<GstEvent> make_boundary(Reason reason) {
-  GstStructure* structure =
-      gst_structure_new(kBoundary, "reason", G_TYPE_INT, static_cast<int>(reason), nullptr);
-  return own(gst_event_new_custom(GST_EVENT_CUSTOM_DOWNSTREAM, structure));
-}
-
-std::optional<Reason> boundary_of(GstEvent* event) {
-  switch (GST_EVENT_TYPE(event)) {
-    case GST_EVENT_EOS:
-    case GST_EVENT_SEGMENT_DONE:
-      return Reason::eos;
-    case GST_EVENT_STREAM_START:
-    case GST_EVENT_CAPS:
-    case GST_EVENT_SEGMENT:
-      return Reason::reset;
-    default:
-      if (gst_event_has_name(event, kBoundary) == 0) return std::nullopt;
-      const bool gap = field<int>(gst_event_get_structure(event), "reason") == static_cast<int>(Reason::gap);
-      return gap ? Reason::gap : Reason::reset;
-  }
-}
-
-Owned<GstEvent> make_restart_request() {
-  return own(gst_event_new_custom(GST_EVENT_CUSTOM_UPSTREAM, gst_structure_new_empty(kRestart)));
-}
-
-bool is_restart_request(GstEvent* event) { return gst_event_has_name(event, kRestart) != 0; }
-
-Report Report::ask(GstPad* sink_pad) {
-  const auto query = own(gst_query_new_custom(GST_QUERY_CUSTOM, gst_structure_new_empty(kReport)));
-  gst_pad_peer_query(sink_pad, query.get());
-  return read_report(gst_query_get_structure(query.get()));
-}
-
-bool Report::answer(GstQuery* query, const std::function<void(Report&)>& add) {
-  const GstStructure* asked =
-      GST_QUERY_TYPE(query) == GST_QUERY_CUSTOM ? gst_query_get_structure(query) : nullptr;
-  if (asked == nullptr || gst_structure_has_name(asked, kReport) == 0) return false;
-  Report report = read_report(asked);
-  add(report);
-  write_report(report, gst_query_writable_structure(query));
-  return true;
-}
-
-std::optional<bool> upstream_is_live(GstPad* sink_pad) {
-  const auto query = own(gst_query_new_latency());
-  if (gst_pad_peer_query(sink_pad, query.get()) == 0) return std::nullopt;
-  gboolean live = FALSE;
-  gst_query_parse_latency(query.get(), &live, nullptr, nullptr);
-  return live != 0;
-}
-
-std::optional<GstClockTime> running_time_now(GstElement* element) {
-  GST_OBJECT_LOCK(element);
-  const bool playing =
-      GST_STATE(element) == GST_STATE_PLAYING || GST_STATE_NEXT(element) == GST_STATE_PLAYING;
-  GST_OBJECT_UNLOCK(element);
-  const GstClockTime now = playing ? gst_element_get_current_running_time(element) : GST_CLOCK_TIME_NONE;
-  return GST_CLOCK_TIME_IS_VALID(now) ? std::optional(now) : std::nullopt;
+std::span<const float> levels_of(GstBuffer* buffer) {
+  GstCustomMeta* meta = gst_buffer_get_custom_meta(buffer, kLevelsMeta);
+  const GValue* value =
+      meta != nullptr ? gst_structure_get_value(gst_custom_meta_get_structure(meta), "levels") : nullptr;
+  if (value == nullptr) return {};
+  gsize size = 0;
+  const void* data = g_bytes_get_data(static_cast<GBytes*>(g_value_get_boxed(value)), &size);
+  return {static_cast<const float*>(data), size / sizeof(float)};
 }
 
 }  // namespace sed::gst

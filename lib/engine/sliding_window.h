@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <numeric>
+
+#include "engine/combine.h"
+#include "sed/ensemble.h"
+
+namespace sed {
+
+/// Cuts one stream's features into hops, and has the engine run the members on each.
+class SlidingWindow {
+ public:
+  /// Gets each member's scores of a hop, and the rows that are due.
+  using Receiver = std::function<void(const std::vector<MemberFrames>&, HopRows)>;
+
+  SlidingWindow(std::shared_ptr<Engine> engine, const Schedule& schedule);
+
+  void append(const Features& features);
+  /// With `together`, in as few passes as the window allows.
+  void run_due_hops(bool together, const Receiver& receive);
+  /// Ends the stream and resets.
+  void drain(const Receiver& receive);
+  void reset();
+
+  const ScoreLayout& layout() const { return layout_; }
+  const std::vector<Share>& shares() const;
+  Samples hop() const { return hop_; }
+  /// With long hops the first waits for a full window, so that a recording of one window is one plain pass.
+  Samples first_hop() const { return 2 * hop_ > window_ ? window_ : hop_; }
+  Samples block() const { return std::gcd(hop_, first_hop()); }
+
+ private:
+  void run_until(Samples end);
+
+  std::shared_ptr<Engine> engine_;
+  Samples window_;
+  Samples hop_ = 0;
+  Samples longest_pass_ = 0;
+  ScoreLayout layout_;
+
+  Features waiting_;
+  Hop job_;  // the latest, with its scores
+  Samples next_hop_ = 0;
+  std::int64_t rows_ = 0;
+};
+
+}  // namespace sed
