@@ -40,6 +40,13 @@ TEST_F(Examples, UseTheLibraryWithoutGStreamer) {
               AllOf(HasSubstr("libsedcore"), Not(HasSubstr("gstreamer"))));
 }
 
+TEST_F(Examples, RecordOnlyWhileASoundLasts) {
+  ASSERT_THAT(shell("example-record 'filesrc location=voice.wav ! wavparse' Speech talk.wav"), Succeeds());
+  const std::vector<float> talk = training::read_audio(scratch_ / "talk.wav");
+  EXPECT_THAT(to_seconds(std::ssize(talk)), AllOf(testing::Gt(1.1), testing::Lt(2.8)));  // with any hold
+  EXPECT_GT(std::ranges::max(std::span(talk).first(to_samples(0.5))), 0.1F);
+}
+
 TEST_F(Examples, CaptionsKeepStepWithThePicture) {
   ASSERT_THAT(
       shell(

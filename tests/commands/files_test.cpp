@@ -96,7 +96,7 @@ TEST_F(Files, EachMistakeGivesOneSentence) {
   EXPECT_THAT(gst_sed("mute.avi"), FailsSaying("mute.avi: It holds no audio"));
   EXPECT_THAT(gst_sed("empty.wav"), FailsSaying("is empty"));
   EXPECT_THAT(gst_sed("hollow"), FailsSaying("no media files"));
-  EXPECT_THAT(gst_sed("--class low a.wav a.wav"), FailsSaying("Unknown label \"low\""));
+  EXPECT_THAT(gst_sed("--class Lwo a.wav a.wav"), FailsSaying("Unknown label \"Lwo\""));
   EXPECT_THAT(gst_sed("--threshold 50 a.wav"), FailsSaying("from 0 to 1"));
   EXPECT_THAT(gst_sed("--hop soon a.wav"), FailsSaying("\"hop\" must be a number"));
   EXPECT_THAT(gst_sed("--format xml a.wav"), FailsSaying("\"jsonl\""));
