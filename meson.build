@@ -15,9 +15,11 @@ foreach compiler : [cpp, meson.get_compiler('c')]
 endforeach
 
 # Each binary carries a private libstdc++, so that it loads on a system, or into a host, that has an older one.
+# libgcc.a gives the arithmetic that an older libgcc_s lacks; the unwinder stays shared, so that exceptions
+# cross between runtimes.
 # The sanitizers need the shared one, whose allocations they intercept.
 if get_option('static_libstdcxx') and get_option('b_sanitize') in ['none', '']
-  add_project_link_arguments('-static-libstdc++', '-Wl,--exclude-libs,libstdc++.a',
+  add_project_link_arguments('-static-libstdc++', '-l:libgcc.a', '-Wl,--exclude-libs,libstdc++.a',
                              '-Wl,--version-script,' + meson.project_source_root() / 'lib/private-runtime.map',
                              language: 'cpp')
 endif

@@ -6,7 +6,7 @@ torch=$1
 target=$MESON_INSTALL_DESTDIR_PREFIX/$2
 mkdir -p "$target"
 
-cp -L "$torch"/../torch-*.dist-info/licenses/{LICENSE,NOTICE} "$target"
+cp -RL "$torch"/../torch-*.dist-info/licenses "$target"
 if compgen -G "$torch/../nvidia/*/lib/libcublas.so*" >/dev/null; then
   cp -L "$torch"/lib/lib{c10*,gomp*,torch_cpu*,torch_cuda*,torch_nvshmem*,caffe2_nvrtc*} "$torch"/../nvidia/*/lib/*.so* "$target"
 else

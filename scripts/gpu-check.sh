@@ -1,39 +1,52 @@
 #!/usr/bin/env bash
-# Checks and times the engine on a server that has PyTorch, a compiler and Meson, but no GStreamer and no network.
+# Checks and times the engine on a GPU server that has PyTorch, but no GCC 16, no GStreamer and no network.
 #
-#   gpu-check.sh stage DIR         on Debian 12: collects the other libraries in DIR, and a SCRATCH to time
-#   gpu-check.sh run DIR [DEVICE]  on the server: builds, then runs the parity tests and the timings (default: cuda)
+#   SED_TORCH_VERSION=2.11.0 gpu-check.sh stage DIR   here: builds for the server's PyTorch, and collects that in DIR
+#   gpu-check.sh run DIR [DEVICE]                     there: runs the parity tests and the timings (default: cuda)
 #
-# LIBTORCH may name PyTorch's folder; otherwise python3 is asked.
+# The server needs this checkout and DIR. DIR/run also runs the staged sedlab: DIR/run sedlab train --device cuda ...
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 [ $# -ge 2 ] || exec sed -n '2,7s/^# \?//p' "$0"
 mkdir -p "$2"
 staged=$(realpath "$2")
 
-if [ "$1" = stage ]; then
-  "$root/dev" exec sedlab train paper/scratch --output "$staged/scratch" --set training.epochs=0
-  mkdir -p "$staged/packages"
-  cd "$staged/packages"
-  apt-get download flatbuffers-compiler libflatbuffers-dev libflatbuffers2 libfmt-dev libfmt9 libhwy-dev libhwy1 libminizip-dev libminizip1 \
-    zlib1g zlib1g-dev libtomlplusplus-dev libtomlplusplus3 nettle-dev libnettle8 nlohmann-json3-dev libgtest-dev libgmock-dev \
-    libbenchmark-dev libbenchmark1debian pkgconf-bin libpkgconf3
-  exit
-fi
+stage() {
+  local build programs
+  build=$("$root/dev" build tests/engine-tests tests/engine-bench tools/sedlab/sedlab lib/libsedcuda.so)
+  programs=("$build"/tests/engine-{tests,bench} "$build/tools/sedlab/sedlab")
+  mkdir -p "$staged/bin" "$staged/lib"
+  install --strip "${programs[@]}" "$staged/bin"
+  install --strip "$build"/lib/libsed{core.so.0,cuda.so} "$build/tools/sedlab/libsedlab.so" "$staged/lib"
+  # Debian's libraries travel too, but for the C and C++ runtimes and what every server has.
+  ldd "${programs[@]}" "$build/tools/sedlab/libsedlab.so" | awk '$3 ~ /^\/(usr\/)?lib\// { print $3 }' | sort -u |
+    grep -vE '/lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s|gomp)\.so' | xargs cp --dereference --target-directory "$staged/lib"
+  cat >"$staged/run" <<'TEXT'
+#!/usr/bin/env bash
+here=$(dirname "$(realpath "$0")")
+torch=${LIBTORCH:-$(python3 -c 'import importlib.util as u; print(u.find_spec("torch").submodule_search_locations[0])')}
+export PATH=$here/bin:$PATH LD_LIBRARY_PATH=$here/lib:$torch/lib:$torch/../nvidia/cu13/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+exec "$@"
+TEXT
+  chmod +x "$staged/run"
+}
 
-for package in "$staged"/packages/*.deb; do dpkg-deb --extract "$package" "$staged/root"; done
-usr=$staged/root/usr
-libraries=$usr/lib/$(uname -m)-linux-gnu
-export PATH=$usr/bin:$PATH LIBRARY_PATH=$libraries LD_LIBRARY_PATH=$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-export PKG_CONFIG=$usr/bin/pkgconf PKG_CONFIG_SYSROOT_DIR=$staged/root PKG_CONFIG_LIBDIR=$libraries/pkgconfig:$usr/share/pkgconfig
-torch=${LIBTORCH:-$(python3 -c 'import torch; print(torch.__path__[0])')}
-build=$staged/build
-device=${3:-cuda}
+run() {
+  local device=$1 streams=32 scratch
+  scratch=$(mktemp -d)/scratch
+  export SED_MODEL_PATH=$root/models
+  if [ "$device" != cpu ]; then
+    streams=2000
+    export SED_TEST_NEEDS_GPU=1
+  fi
+  "$staged/run" engine-tests --gtest_filter='Parity.*'
+  "$staged/run" sedlab train paper/scratch --device cpu --output "$scratch" --set training.epochs=0
+  "$staged/run" engine-bench "$scratch" "$device" "$streams" --benchmark_filter='stream|file'
+  python3 "$root/tests/benchmarks/eager.py" "$scratch" "$device"
+}
 
-[ -e "$build/build.ninja" ] ||
-  meson setup "$build" "$root" "-Dlibtorch=$torch" -Dcuda=enabled -Dtests=enabled -Dgstreamer=disabled -Dtraining=disabled -Dexamples=disabled
-ninja -C "$build"
-"$build/tests/engine-tests" --gtest_filter='Parity.*'
-streams=$([ "$device" = cpu ] && echo 32 || echo 2000)
-"$build/tests/engine-bench" "$staged/scratch" "$device" "$streams" --benchmark_filter='stream|file'
-python3 "$root/tests/benchmarks/eager.py" "$staged/scratch" "$device"
+case $1 in
+  stage) stage ;;
+  run) run "${3:-cuda}" ;;
+  *) exec sed -n '2,7s/^# \?//p' "$0" ;;
+esac

@@ -9,12 +9,13 @@ product_packages=(
   libcli11-dev libcurl4-openssl-dev libflatbuffers-dev libhwy-dev libminizip-dev libpng-dev
   libsndfile1-dev libsoxr-dev libtomlplusplus-dev nettle-dev nlohmann-json3-dev
   libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev gstreamer1.0-tools gstreamer1.0-alsa gstreamer1.0-libav
-  gstreamer1.0-plugins-base gstreamer1.0-plugins-good dpkg-dev alsa-utils sound-theme-freedesktop ca-certificates
+  gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly
+  libflac-dev libmosquitto-dev libutf8proc-dev dpkg-dev alsa-utils sound-theme-freedesktop ca-certificates
 )
 test_packages=(
   time libgtest-dev libgmock-dev libbenchmark-dev libgstrtspserver-1.0-dev pulseaudio pulseaudio-utils
   locales python3-gi gir1.2-gstreamer-1.0 gir1.2-gst-plugins-base-1.0 gstreamer1.0-x
-  mosquitto mosquitto-clients python3-paho-mqtt
+  mosquitto mosquitto-clients ffmpeg openssl python3-gst-1.0 python3-paho-mqtt
 )
 lint_packages=(clang-format-22 clang-tidy-22)
 
@@ -69,15 +70,17 @@ quietly() {
 }
 
 compile() {
-  [[ $(ninja -C "$build" -n "$1" 2>&1) != *"no work to do"* ]] || return 0
+  local targets
+  read -ra targets <<<"$1"
+  [[ $(ninja -C "$build" -n "${targets[@]}" 2>&1) != *"no work to do"* ]] || return 0
   say "building"
   local run=quietly
   [ ! -t 2 ] || run="command"
-  $run ninja -C "$build" -j "$(nproc)" "$1"
+  $run ninja -C "$build" -j "$(nproc)" "${targets[@]}"
   gst-inspect-1.0 --exists filesrc # brings the registry up to date
 }
 
-# prepare GROUP TARGET [MESON OPTIONS]. Several at once take turns, and leave standard input and output alone.
+# prepare GROUP TARGETS [MESON OPTIONS]. Several at once take turns, and leave standard input and output alone.
 prepare() {
   local group=$1 target=$2 packages=("${product_packages[@]}")
   shift 2

@@ -13,6 +13,8 @@
 namespace sed::nets {
 namespace {
 
+constexpr std::int64_t kMostParameters = 100'000'000;
+
 // In the order of ElementType.
 constexpr std::array kScalarTypes{at::kFloat, at::kHalf, at::kBFloat16, at::kDouble, at::kLong};
 
@@ -81,6 +83,8 @@ at::Tensor Weights::get(const std::string& name, at::IntArrayRef shape, Start st
       fail("The weights {} are damaged: {} holds a value that is not a finite number.", origin_, name);
     }
   } else if (generator_) {
+    if (parameter_count_ + c10::multiply_integers(shape) > kMostParameters)
+      fail("A network may have {} million parameters at most.", kMostParameters / 1'000'000);
     tensor = fresh(shape, start, fan_in, *generator_);
   } else {
     fail("The weights {} do not fit the network: they lack {}.", origin_, name);

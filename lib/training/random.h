@@ -37,6 +37,10 @@ class Random {
   const T& pick(const std::vector<T>& items) {
     return items[below(std::ssize(items))];
   }
+  /// A position in `weights`, as often as its weight says.
+  std::size_t weighted(const std::vector<double>& weights) {
+    return std::discrete_distribution<std::size_t>(weights.begin(), weights.end())(engine_);
+  }
   std::mt19937_64& engine() { return engine_; }
 
  private:

@@ -11,7 +11,8 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr Range<int> kSteps{0, 1'000'000'000};
-constexpr Range<int> kClips{0, 100'000};
+constexpr Range<int> kClips{0, 1000};
+constexpr double kMostBatchSeconds = 10'000;
 constexpr Range<double> kShare{0, 1};
 
 /// The defaults are the paper's.
@@ -39,6 +40,7 @@ TrainingSettings read_settings(const Table& t) {
       .ramp_up = t.integer("ramp_up", kSteps, 0),
       .distillation = t.number("distil", {0, 1000}, 0),
       .edges = t.number("edges", {0, 100}, 0),
+      .peaks = t.number("peaks", {0, 100}, 0),
       .mixup = t.number("mixup", kShare, 0.5),
       .spec_augment = t.flag("spec_augment", true),
       .live = t.number("live", kShare, 0),
@@ -50,8 +52,29 @@ TrainingSettings read_settings(const Table& t) {
   return settings;
 }
 
+Distillation read_distillation(const Table& table, const Recipe& recipe) {
+  Distillation distillation{
+      .teacher = {.name = "teacher",
+                  .architecture = table.text("architecture"),
+                  .options = read_options(table, "teacher"),
+                  .backbone = table.text("backbone"),
+                  .integers = true},
+      .classes = table.integer("classes", {1, 100'000}),
+      .patch = to_samples(table.number("patch", {0.1, to_seconds(recipe.batch.length)}))};
+  if (!table.has("groups")) return distillation;
+  const Table groups = table.table("groups");
+  for (const std::string& label : recipe.manifest.classes.labels) {
+    distillation.groups.push_back(groups.integers(label, {0, distillation.classes - 1}));
+    if (distillation.groups.back().empty()) groups.reject(label, "must list some of the teacher's outputs");
+  }
+  return distillation;
+}
+
 void check_settings(const Recipe& recipe, std::size_t index, const Table& table) {
   const TrainingSettings& settings = recipe.training[index];
+  const MemberSpec& own = recipe.manifest.members[index];
+  if (!own.labels.empty() || !own.trunks.empty())
+    table.reject("name", "has labels or trunks of its own, which only sedlab teach can give it");
   const bool taught = settings.regime == Regime::noisy_student || settings.regime == Regime::pseudo_strong;
   if (taught == settings.teacher.empty()) {
     table.reject("teacher", "is needed by the noisy-student and pseudo-strong regimes, and only by them");
@@ -67,7 +90,6 @@ void check_settings(const Recipe& recipe, std::size_t index, const Table& table)
   if (settings.from_member.empty()) return;
 
   const std::size_t source = recipe.index_of_member(settings.from_member);
-  const MemberSpec& own = recipe.manifest.members[index];
   const MemberSpec& other = recipe.manifest.members[source];
   if (recipe.training[source].is_copy() || own.architecture != other.architecture ||
       own.options.str() != other.options.str()) {
@@ -85,6 +107,7 @@ void check_settings(const Recipe& recipe, std::size_t index, const Table& table)
 Recipe Recipe::load(const fs::path& path, const std::vector<std::string>& assignments,
                     const std::function<std::vector<std::string>()>& data_labels) {
   Table table = Table::load(path);
+  if (table.has("include")) table.fill_from(Table::load(path.parent_path() / table.text("include")));
   for (const std::string& assignment : assignments) table.assign(assignment);
   const bool labelled = table.has("labels") || table.has("labels_from");
 
@@ -96,17 +119,11 @@ Recipe Recipe::load(const fs::path& path, const std::vector<std::string>& assign
                   .strong = batch.integer("strong", kClips, 12),
                   .weak = batch.integer("weak", kClips, 12),
                   .unlabelled = batch.integer("unlabelled", kClips, 32),
-                  .held_out = batch.integer("held_out", kClips, 500)};
-  if (table.has("distillation")) {
-    const Table teacher = table.table("distillation");
-    recipe.distillation = {{.name = "teacher",
-                            .architecture = teacher.text("architecture"),
-                            .options = read_options(teacher, "teacher"),
-                            .backbone = teacher.text("backbone"),
-                            .integers = true},
-                           teacher.integer("classes", {1, 100'000}),
-                           to_samples(teacher.number("patch", {0.1, to_seconds(recipe.batch.length)}))};
-  }
+                  .held_out = batch.integer("held_out", {0, 100'000}, 500)};
+  const BatchShape& shape = recipe.batch;
+  if (to_seconds(shape.length) * (shape.strong + shape.weak + shape.unlabelled) > kMostBatchSeconds)
+    table.reject("batch", std::format("may hold {} seconds of audio at most", kMostBatchSeconds));
+  if (table.has("distillation")) recipe.distillation = read_distillation(table.table("distillation"), recipe);
 
   const std::vector<Table> members = table.tables("members");
   for (const Table& member : members)
@@ -130,7 +147,7 @@ fs::path find_recipe(const std::string& name_or_file) {
     if (fs::exists(recipes / (name_or_file + ".toml"))) return recipes / (name_or_file + ".toml");
     std::error_code missing;
     for (const auto& entry : fs::recursive_directory_iterator(recipes, missing)) {
-      if (entry.path().extension() == ".toml")
+      if (entry.path().extension() == ".toml" && entry.path().parent_path().filename() != "common")
         names.insert(entry.path().lexically_relative(recipes).replace_extension());
     }
   }

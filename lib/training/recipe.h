@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "model/manifest.h"
-#include "training/mixing/mixer.h"
+#include "training/mixing/mix_settings.h"
 
 namespace sed::training {
 
@@ -41,6 +41,7 @@ struct TrainingSettings {
   int ramp_up = 0;         // ...once this many steps have passed
   double distillation = 0;
   double edges = 0;  // the extra weight of frames near an onset or offset
+  double peaks = 0;  // the weight of each class's highest score where it is absent, and where it is present
   double mixup = 0;  // the share of steps
   bool spec_augment = false;
   double live = 0;  // the share of steps on which the GRU sees only a little of the future
@@ -61,6 +62,9 @@ struct Distillation {
   MemberSpec teacher;
   int classes = 0;
   Samples patch = 0;
+  /// For each of the model's classes, the teacher's outputs whose highest stands in for a label that is
+  /// unsure.
+  std::vector<std::vector<int>> groups = {};
 };
 
 struct Recipe {

@@ -355,6 +355,7 @@ TEST_F(Parity, RunningOutOfDeviceMemoryIsAnError) {
 
 TEST_F(Parity, CudaAgreesWithTheCpu) {
   const DeviceChoice device = choose_device("auto");
+  ASSERT_TRUE(device.name != "cpu" || std::getenv("SED_TEST_NEEDS_GPU") == nullptr) << device.warning;
   if (device.name == "cpu") GTEST_SKIP() << "There is no usable GPU. " << device.warning;
   expect_every_kind_of_layer_agrees(open_device("cuda"), kHalfTolerance);
   expect_live_hops_agree(open_device("cuda"), kHalfTolerance);

@@ -6,6 +6,7 @@ suites += {
       'mixing_test.cpp',
       'regimes_test.cpp',
       'sedlab_test.cpp',
+      'setup_test.cpp',
     ),
     [training_dep, gst_deps],
   ],

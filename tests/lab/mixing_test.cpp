@@ -3,6 +3,7 @@
 #include "lab/sounds.h"
 #include "training/data/dataset.h"
 #include "training/mixing/effects.h"
+#include "training/mixing/microphone.h"
 
 namespace sed::test {
 namespace {
@@ -88,6 +89,68 @@ TEST(NarrowBand, KeepsLowTonesAndRemovesHighOnes) {
     EXPECT_NEAR(training::rms(low) / level, 1, 0.02);
     EXPECT_LT(training::rms(high) / level, 0.01);
   }
+}
+
+TEST_F(Mixing, ANamedFolderIsHeldOutWhole) {
+  using Split = training::ClipLibrary::Split;
+  EXPECT_THAT(training::ClipLibrary(scratch_ / "clips", {"Hum"}, Split::train, {"_other", "Whistle"}).others,
+              IsEmpty());
+  EXPECT_EQ(training::ClipLibrary(scratch_ / "clips", {"Hum"}, Split::held_out, {"_other", "Whistle"})
+                .others.size(),
+            20U);
+}
+
+TEST_F(Mixing, ARealSceneLeavesItsClassesUnsure) {
+  scratch_.write("clips/clips.tsv",
+                 "filename\tkind\tevent_labels\nHum/0.wav\tclip\tHum\nWhistle/0.wav\tscene\tHum\n");
+  const training::Mixer mixer = mixer_of("Hum", {}, 0);
+  int doubtful = 0;
+  for (int i = 0; i < 60; ++i) {
+    const training::Example scene = mixer.example(0, i, to_samples(2));
+    doubtful += static_cast<int>(scene.events[0].empty() && metrics::overlap({0, 2}, scene.unsure[0]) == 2);
+  }
+  EXPECT_GT(doubtful, 2);
+}
+
+TEST(Synthesis, ASmokeAlarmOftenSoundsTheStandardsThreePulses) {
+  int standard = 0;
+  for (int i = 0; i < 40; ++i) {
+    training::Random random(0, "test", i);
+    const training::Audio audio = training::synthesiser_named("smoke-alarm")(random);
+    const metrics::Spans pulses = training::find_activity(audio, {.gap = 0.05}).spans;
+    standard += static_cast<int>(pulses.size() > 3 && std::abs(pulses[2].onset - 2) < 0.35 &&
+                                 pulses[3].onset - pulses[2].offset > 1);
+  }
+  EXPECT_GT(standard, 15);
+  EXPECT_LT(standard, 35);
+}
+
+TEST(Synthesis, EverySoundIsHeardAndFinite) {
+  for (const char* name : {"smoke-alarm", "fire-sounder", "beeps", "ringer", "chime", "tune"}) {
+    for (int i = 0; i < 20; ++i) {
+      training::Random random(0, name, i);
+      EXPECT_THAT(training::peak(training::synthesiser_named(name)(random)),
+                  testing::AllOf(testing::Gt(0.05), testing::Lt(200)))
+          << name << i;
+    }
+  }
+}
+
+TEST(Microphones, RangeFromFaintToOverdrivenAndKnowTheirBand) {
+  std::vector<double> gains;
+  int narrow = 0;
+  for (int i = 0; i < 100; ++i) {
+    training::Random random(0, "test", i);
+    const training::Microphone microphone(random);
+    narrow += static_cast<int>(microphone.carries(tones(0.2, {{7000, 0, 0.2}})) < 0.1);
+    training::Audio audio = tones(0.2, {{1000, 0, 0.2}});
+    training::amplify(audio, 1 / training::peak(audio));
+    gains.push_back(microphone.record(audio));
+    EXPECT_LE(training::peak(audio), 1);
+  }
+  EXPECT_NEAR(narrow, 42, 15);
+  EXPECT_LT(std::ranges::min(gains), training::from_decibels(-55));
+  EXPECT_GT(std::ranges::max(gains), training::from_decibels(12));
 }
 
 TEST_F(Mixing, APauseDoesNotEndAnEvent) {

@@ -2,6 +2,7 @@
 
 #include "lab/sounds.h"
 #include "support/tensors.h"
+#include "training/data/survey.h"
 #include "training/learning/image_weights.h"
 #include "training/learning/losses.h"
 #include "training/learning/trainer.h"
@@ -15,7 +16,7 @@ class Training : public WithClips {
  protected:
   Recipe recipe(const std::string& members, const std::vector<std::string>& assignments = {}) const {
     return Recipe::load(scratch_.write("recipe.toml", kTinyRecipe + members), assignments,
-                        [&] { return training::Dataset::labels_in(scratch_ / "clips"); });
+                        [&] { return training::Survey::of(scratch_ / "clips").labels; });
   }
 
   /// Returns whether the model is whole. It stops after `steps` reports.
@@ -75,13 +76,11 @@ TEST_F(Training, DistillationPullsTheEmbeddingTowardsTheTeachers) {
   const MemberSpec member = recipe(tiny_member("student")).manifest.members[0];
   nets::Weights weights({}, 0, at::kCPU);
   const nets::Network network(member, 2, weights, nullptr);
-  const training::DistillationHead distillation_head(weights, network, network,
-                                                     {.classes = 3, .patch = 2560});
-  const training::Batch batch{.teacher_embedding = at::rand({2, 5, 32}),
-                              .teacher_scores = at::rand({2, 5, 3})};
+  const training::DistillationHead distillation_head(weights, network, 32, {.classes = 3, .patch = 2560});
+  const training::TeacherView view{.embedding = at::rand({2, 5, 32}), .scores = at::rand({2, 5, 3})};
   nets::Pass pass;
   network.forward([](const FrontEnd&) { return at::rand({2, 80, 64}); }, pass);
-  distillation_head.loss(pass.out.embedding, batch).backward();
+  distillation_head.loss(pass.out.embedding, view).backward();
   EXPECT_GT(weights.trained().at("stages.0.weight").grad().abs().sum().item<float>(), 0);
 }
 
@@ -120,6 +119,14 @@ TEST_F(Training, FramesNearAnEdgeCanWeighMore) {
   const double ratio = loss_with("1") / loss_with("0");
   EXPECT_GT(ratio, 1.05);
   EXPECT_LT(ratio, 1.8);
+}
+
+TEST_F(Training, PeaksAddToTheLoss) {
+  const auto loss_with = [&](const std::string& peaks) {
+    train(recipe(tiny_member("only"), {"batch.weak=0", "training.peaks=" + peaks}), peaks, "", 1);
+    return last_.labelled_loss;
+  };
+  EXPECT_GT(loss_with("1"), loss_with("0") + 0.3);
 }
 
 TEST_F(Training, StopsEarlyAndKeepsTheBestEpoch) {

@@ -38,9 +38,56 @@ TEST_F(Sedlab, TrainsOnATable) {
   EXPECT_THAT(labels_learnt_from("clips"), ElementsAre("Low, hum"));
 }
 
-TEST_F(Sedlab, TrainsOnAudacityLabels) {
+TEST_F(Sedlab, TrainsOnAudacityLabelsHoweverTheyAreSpelt) {
   scratch_.write("clips/Hum/0.txt", "0.200000\t0.800000\tBrummen ü\n\\\t100.0\t300.0\n");
-  EXPECT_THAT(labels_learnt_from("clips"), ElementsAre("Brummen ü"));
+  scratch_.write("clips/Hum/1.txt", "0.200000\t0.800000\tBrummen ü\n");
+  scratch_.write("clips/Hum/2.txt", "0.200000\t0.800000\tbrummen_u\u0308\n");
+  EXPECT_THAT(labels_learnt_from("clips/Hum"), ElementsAre("Brummen ü"));
+}
+
+TEST_F(Sedlab, SaysWhatItFoundAndWhatItLeftOut) {
+  scratch_.write("clips/Hum/0.txt", "0.200000\t0.800000\tStray\n");
+  fs::create_directories(scratch_ / "clips/.Trash");
+  fs::rename(scratch_ / "clips/Hum/9.wav", scratch_ / "clips/.Trash/9.wav");
+  const Outcome outcome = sedlab("train tiny.toml --output model --data clips");
+  EXPECT_THAT(outcome.err, HasSubstr(" 9 with Hum\n"));
+  EXPECT_THAT(outcome.err, HasSubstr("Left out \"clips/Hum/0.txt\""));
+  EXPECT_THAT(Manifest::load(scratch_ / "model").classes.labels, ElementsAre("Hum", "Whistle"));
+}
+
+TEST_F(Sedlab, UsesEveryTableOfLabels) {
+  scratch_.write("clips/A.CSV", "filename,onset,offset,event_label\nHum/0.wav,0.2,0.8,Hum\n");
+  scratch_.write("clips/b.tsv",
+                 "Filename\tonset\toffset\tevent_label\tDuration\nWhistle/0.wav\t0.1\t0.6\tWhistle\t0.5\n");
+  EXPECT_THAT(labels_learnt_from("clips"), ElementsAre("Hum", "Whistle"));
+}
+
+TEST_F(Sedlab, NeitherReplacesAnotherModelNorIgnoresNewData) {
+  const std::string train = "train tiny.toml --output model --data clips ";
+  ASSERT_THAT(sedlab(train), Succeeds());
+  const std::string manifest = read_file(scratch_ / "model/model.toml");
+  EXPECT_THAT(sedlab(train + "--set members.only.name=other"), FailsSaying("other labels or members"));
+  fs::copy_file(scratch_ / "clips/Hum/0.wav", scratch_ / "clips/Hum/new.wav");
+  EXPECT_THAT(sedlab(train), FailsSaying("trained on other data"));
+  fs::remove(scratch_ / "model/only.safetensors");
+  fs::rename(scratch_ / "clips/Hum", scratch_ / "clips/Drone");
+  EXPECT_THAT(sedlab(train), FailsSaying("other labels or members"));
+  EXPECT_EQ(read_file(scratch_ / "model/model.toml"), manifest);
+}
+
+TEST_F(Sedlab, RefusesAbsurdSizes) {
+  const std::string train = "train tiny.toml --output model --data clips --set ";
+  EXPECT_THAT(sedlab(train + "batch.strong=100000"), FailsSaying("from 0 to 1000"));
+  EXPECT_THAT(sedlab(train + "batch.strong=1000 --set batch.seconds=60"),
+              FailsSaying("seconds of audio at most"));
+  EXPECT_THAT(sedlab(train + "'members.only.options={channels=[4096,4096,8,8]}'"),
+              FailsSaying("parameters at most"));
+}
+
+TEST_F(Sedlab, ARecipeTakesWhatItLacksFromTheOneThatItIncludes) {
+  scratch_.write("more.toml", "include = 'tiny.toml'\ntraining.epochs = 1\n");
+  const Outcome outcome = sedlab("train more.toml --output model --data clips");
+  EXPECT_THAT(outcome.err, HasSubstr("step 3/3"));
 }
 
 TEST_F(Sedlab, ReportsMistakesBeforeTrainingStarts) {

@@ -8,7 +8,7 @@ namespace sed::tools {
 
 struct MixCommand {
   std::string data, output, recipe;
-  std::vector<std::string> assignments;
+  std::vector<std::string> assignments, classes;
   int strong = 1000, weak = 0, unlabelled = 0, held_out = 0;
   double seconds = 10;
   std::uint64_t seed = 0;

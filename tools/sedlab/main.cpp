@@ -56,6 +56,9 @@ void add_mix(CLI::App& parent) {
   app->add_option("--recipe", mix->recipe, "Take the labels and the [mix] table from this recipe")
       ->type_name("RECIPE");
   add_assignments(*app, mix->assignments);
+  app->add_option("--class", mix->classes, "List only these classes in the tables; repeatable")
+      ->type_name("LABEL")
+      ->allow_extra_args(false);
   const auto add_count = [app = app](const char* name, int& count, const char* summary) {
     app->add_option(name, count, summary)
         ->capture_default_str()

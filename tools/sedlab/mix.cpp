@@ -1,12 +1,16 @@
 #include <algorithm>
 #include <format>
+#include <set>
 
 #include "common/fail.h"
 #include "common/files.h"
 #include "common/text.h"
+#include "common/thread_limit.h"
 #include "events/formats.h"
+#include "sed/names.h"
 #include "sedlab/commands.h"
 #include "shared/status_line.h"
+#include "training/data/survey.h"
 #include "training/mixing/mixer.h"
 #include "training/recipe.h"
 
@@ -55,7 +59,7 @@ class Studio {
     if (!fs::is_directory(command.data)) fail("The data folder \"{}\" does not exist.", command.data);
     if (fs::exists(command.output) && !fs::is_empty(command.output))
       fail("The folder \"{}\" is not empty.", command.output);
-    const auto data_labels = [&] { return ClipLibrary::labels_in(command.data); };
+    const auto data_labels = [&] { return training::Survey::of(command.data).labels; };
     if (command.recipe.empty()) {
       Table table = Table::parse("", "--set");
       for (const std::string& assignment : command.assignments) table.assign(assignment);
@@ -68,6 +72,7 @@ class Studio {
       labels_ = recipe.manifest.classes.labels;
       settings_ = recipe.mix;
     }
+    for (const std::string& label : command.classes) listed_.insert(index_of_label(label, labels_));
     const auto comma = std::ranges::find_if(
         labels_, [](const std::string& label) { return label.find(',') != std::string::npos; });
     if (command.weak > 0 && comma != labels_.end())
@@ -76,12 +81,15 @@ class Studio {
 
   Part mix(ClipLibrary::Split split, const std::string& prefix, int count, const fs::path& folder) {
     auto& library = libraries_[split];
-    if (!library) library = std::make_shared<ClipLibrary>(command_.data, labels_, split);
+    if (!library) library = std::make_shared<ClipLibrary>(command_.data, labels_, split, settings_.held_out);
     const training::Mixer mixer(library, settings_);
     const std::uint64_t seed = training::Random(command_.seed, "mix " + prefix, 0).bits();
     Part part;
     for (int made = 0, index = 0; made < count; ++index) {
-      const training::Example scene = mixer.example(seed, index, to_samples(command_.seconds));
+      training::Example scene = mixer.example(seed, index, to_samples(command_.seconds));
+      for (std::size_t c = 0; c < labels_.size(); ++c) {
+        if (!listed_.empty() && !listed_.contains(c)) scene.events[c] = scene.unsure[c] = {};
+      }
       // The tables cannot say "unsure", so such a scene is passed over, as long as there are others.
       if (is_in_doubt(scene) && index < 20 * (made + 1)) continue;
       const std::string name = std::format("{}{:06}.wav", prefix, made++);
@@ -96,6 +104,7 @@ class Studio {
  private:
   const MixCommand& command_;
   std::vector<std::string> labels_;
+  std::set<std::size_t> listed_;  // empty: all
   training::MixSettings settings_;
   std::map<ClipLibrary::Split, std::shared_ptr<const ClipLibrary>> libraries_;
   StatusLine status_;
@@ -105,6 +114,7 @@ class Studio {
 
 void MixCommand::run() const {
   constexpr auto kTrain = ClipLibrary::Split::train;
+  const ThreadLimit one_thread(1);  // a scene's transforms are too small to share out
   Studio studio(*this);
   const fs::path root = output;
   const auto mix_synthetic = [&](ClipLibrary::Split split, const std::string& prefix, int count,

@@ -24,7 +24,10 @@ std::filesystem::path find_model_or_recipe(const std::string& name) {
 
 void PullCommand::run() const {
   for (const std::string& name : names) {
-    pull_backbones(find_model_or_recipe(name));
+    const std::filesystem::path file = find_model_or_recipe(name);
+    pull_backbones(file);
+    if (const Table table = Table::load(file); table.has("include"))
+      pull_backbones(file.parent_path() / table.text("include"));
     std::println("{} has all that it needs.", name);
   }
 }

@@ -8,7 +8,7 @@
 #include "shared/device.h"
 #include "shared/interrupts.h"
 #include "shared/status_line.h"
-#include "training/data/dataset.h"
+#include "training/data/survey.h"
 #include "training/learning/trainer.h"
 
 namespace sed::tools {
@@ -83,7 +83,7 @@ void TrainCommand::run() const try {
   keep_freed_memory();
   const auto loaded = training::Recipe::load(training::find_recipe(recipe), assignments, [&] {
     if (data.empty()) fail("This recipe takes its labels from the data; give their folder with --data.");
-    return training::Dataset::labels_in(data);
+    return training::Survey::of(data).labels;
   });
   Display display;
   const Interrupts interrupts;

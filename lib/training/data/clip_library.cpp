@@ -4,74 +4,29 @@
 #include <set>
 
 #include "common/fail.h"
-#include "metrics/sheet.h"
+#include "sed/names.h"
+#include "training/data/clip_list.h"
 #include "training/random.h"
 
 namespace sed::training {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr std::size_t kMostCachedSamples = 500'000'000;  // 2 GB
+constexpr std::size_t kMostCachedSamples = 750'000'000;  // 3 GB, or 13 hours
 constexpr Samples kLongestClip = Samples{600} * kSampleRate;
 constexpr std::size_t kFewestGroupsToHoldOut = 5;
 
-struct Entry {
-  fs::path path;
-  std::string kind = "clip";
-  std::string group;
-  bool valid = false;
-  std::vector<std::string> labels = {}, unsure = {};
-};
-
-std::vector<Entry> read_clip_table(const fs::path& folder) {
-  const metrics::Sheet sheet(folder / "clips.tsv");
-  const std::set<std::string> kinds{"clip", "background", "music", "scene", "impulse_response"};
-  std::vector<Entry> entries;
-  for (std::size_t row = 0; row < sheet.rows(); ++row) {
-    const auto cell = [&](const char* name, std::string_view fallback) {
-      const auto column = sheet.find_column(name);
-      return std::string(column && !sheet.text(row, *column).empty() ? sheet.text(row, *column) : fallback);
-    };
-    const std::string_view name = sheet.text(row, sheet.column("filename"));
-    Entry entry{folder / name, cell("kind", "clip"), cell("group", name), cell("split", "train") != "train",
-                sheet.list(row, sheet.column("event_labels"))};
-    if (const auto column = sheet.find_column("unsure")) entry.unsure = sheet.list(row, *column);
-    if (!kinds.contains(entry.kind))
-      sheet.reject(row, std::format("\"{}\" is not a kind of clip", entry.kind));
-    if (!fs::is_regular_file(entry.path))
-      sheet.reject(row, std::format("the audio file \"{}\" does not exist", name));
-    entries.push_back(std::move(entry));
-  }
-  return entries;
-}
-
-std::vector<Entry> read_class_folders(const fs::path& folder) {
-  std::vector<Entry> entries;
-  for (const fs::path& file : audio_files_in(folder)) {
-    const fs::path relative = file.lexically_relative(folder);
-    if (!relative.has_parent_path()) fail("\"{}\" is not in the folder of any class.", file.native());
-    const std::string name = *relative.begin();
-    Entry& entry = entries.emplace_back(Entry{.path = file, .group = relative});
-    if (name == "_background") entry.kind = "background";
-    if (!name.starts_with('_')) entry.labels = {name};
-  }
-  return entries;
-}
-
-std::vector<Entry> read_entries(const fs::path& folder) {
-  return fs::exists(folder / "clips.tsv") ? read_clip_table(folder) : read_class_folders(folder);
-}
-
 /// A tenth of the groups of each class, and of each kind of other sound.
-std::set<std::string> held_out_groups(const std::vector<Entry>& entries) {
+std::set<std::string> held_out_groups(const std::vector<ClipEntry>& entries) {
   std::map<std::string, std::set<std::pair<std::uint64_t, std::string>>> strata;
   std::set<std::string> labelled;
-  for (const Entry& entry : entries) {
+  for (const ClipEntry& entry : entries) {
     if (!entry.labels.empty()) labelled.insert(entry.group);
   }
-  for (const Entry& entry : entries) {
+  for (const ClipEntry& entry : entries) {
     if (entry.valid || (entry.labels.empty() && labelled.contains(entry.group))) continue;
-    const std::string stratum = entry.labels.empty() ? "/" + entry.kind : entry.labels.front();
+    const std::string stratum =
+        entry.labels.empty() || entry.kind == "scene" ? "/" + entry.kind : entry.labels.front();
     strata[stratum].emplace(Random(0, entry.group, 0).bits(), entry.group);
   }
   std::set<std::string> held_out;
@@ -90,54 +45,58 @@ std::set<std::string> held_out_groups(const std::vector<Entry>& entries) {
 std::vector<std::size_t> positions_of(const std::vector<std::string>& names,
                                       const std::vector<std::string>& labels) {
   std::vector<std::size_t> positions;
-  for (std::size_t i = 0; i < labels.size(); ++i) {
-    if (std::ranges::count(names, labels[i]) > 0) positions.push_back(i);
+  for (const std::string& name : names) {
+    if (const auto found = find_label(name, labels)) positions.push_back(*found);
   }
   return positions;
 }
 
 }  // namespace
 
-std::vector<std::string> ClipLibrary::labels_in(const fs::path& folder) {
-  std::set<std::string> labels;
-  for (const Entry& entry : read_entries(folder)) labels.insert(entry.labels.begin(), entry.labels.end());
-  return {labels.begin(), labels.end()};
-}
-
-ClipLibrary::ClipLibrary(const fs::path& folder, const std::vector<std::string>& labels, Split split)
+ClipLibrary::ClipLibrary(const fs::path& folder, const std::vector<std::string>& labels, Split split,
+                         const std::vector<std::string>& held_out_folders)
     : targets(labels.size()) {
-  const std::vector<Entry> entries = read_entries(folder);
-  const std::set<std::string> held_out = held_out_groups(entries);
+  const std::vector<ClipEntry> entries = read_clip_list(folder);
+  std::set<std::string> held_out = held_out_groups(entries);
+  for (const ClipEntry& entry : entries) {
+    if (std::ranges::contains(held_out_folders, entry.path.lexically_relative(folder).begin()->native()))
+      held_out.insert(entry.group);
+  }
+  const std::map<std::string, Groups*> by_kind{
+      {"background", &backgrounds}, {"music", &music}, {"scene", &scenes}, {"impulse_response", &rooms}};
   std::map<std::pair<Groups*, std::string>, std::size_t> positions;
-  for (const Entry& entry : entries) {
+  for (const ClipEntry& entry : entries) {
     const Split own = entry.valid                      ? Split::valid
                       : held_out.contains(entry.group) ? Split::held_out
                                                        : Split::train;
-    if (own != split || entry.kind == "scene") continue;
+    if (own != split) continue;
     if (audio_length(entry.path) == 0) fail("The audio file \"{}\" is empty.", entry.path.native());
     const Clip clip{entry.path, positions_of(entry.labels, labels), positions_of(entry.unsure, labels)};
-    Groups* groups = !clip.classes.empty()        ? &targets[clip.classes.front()]
-                     : entry.kind == "clip"       ? &others
-                     : entry.kind == "background" ? &backgrounds
-                     : entry.kind == "music"      ? &music
-                                                  : &rooms;
-    const auto [position, is_new] = positions.emplace(std::pair(groups, entry.group), groups->size());
-    if (is_new) groups->emplace_back();
-    (*groups)[position->second].push_back(clip);
+    const auto add_to = [&](Groups& groups) {
+      const auto [position, is_new] = positions.emplace(std::pair(&groups, entry.group), groups.size());
+      if (is_new) groups.emplace_back();
+      groups[position->second].push_back(clip);
+    };
+    if (entry.kind != "clip") add_to(*by_kind.at(entry.kind));
+    if (!clip.classes.empty() && entry.kind != "scene") add_to(targets[clip.classes.front()]);
+    if (clip.classes.empty() && entry.kind == "clip") add_to(others);
   }
   for (std::size_t c = 0; split == Split::train && c < labels.size(); ++c) {
-    if (targets[c].empty())
+    const auto has_it = [&](const ClipEntry& entry) {
+      return !entry.valid && std::ranges::contains(positions_of(entry.labels, labels), c);
+    };
+    if (std::ranges::none_of(entries, has_it))
       fail("\"{}\" holds no training clip of the class \"{}\".", folder.native(), labels[c]);
   }
 }
 
 std::shared_ptr<const Audio> ClipLibrary::audio(const Clip& clip) const {
   std::unique_lock lock(mutex_);
-  if (const auto found = cache_.find(&clip); found != cache_.end()) return found->second;
+  if (const auto found = cache_.find(clip.path.native()); found != cache_.end()) return found->second;
   lock.unlock();
   auto audio = std::make_shared<const Audio>(read_audio(clip.path, 0, kLongestClip));
   lock.lock();
-  if (cached_samples_ < kMostCachedSamples && cache_.emplace(&clip, audio).second)
+  if (cached_samples_ < kMostCachedSamples && cache_.emplace(clip.path, audio).second)
     cached_samples_ += audio->size();
   return audio;
 }

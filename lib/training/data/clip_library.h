@@ -11,8 +11,8 @@ namespace sed::training {
 /// Recordings of one sound each, from which scenes are mixed.
 class ClipLibrary {
  public:
-  /// `held_out` is a tenth of the training groups, which training never sees, for tuning. A class with under
-  /// five groups gives none to it.
+  /// `held_out` is for tuning, and training never sees it: the folders that a recipe names, and a tenth of
+  /// the other training groups. A class with under five groups gives none to it.
   enum class Split { train, held_out, valid };
 
   struct Clip {
@@ -24,21 +24,21 @@ class ClipLibrary {
   using Group = std::vector<Clip>;
   using Groups = std::vector<Group>;
 
-  /// The labels in a folder that has a clips.tsv, or a folder for each class.
-  static std::vector<std::string> labels_in(const std::filesystem::path& folder);
-
   /// Clips of classes that are not in `labels` count as other sounds.
-  ClipLibrary(const std::filesystem::path& folder, const std::vector<std::string>& labels, Split split);
+  ClipLibrary(const std::filesystem::path& folder, const std::vector<std::string>& labels, Split split,
+              const std::vector<std::string>& held_out_folders = {});
 
-  std::vector<Groups> targets;  // for each class
-  Groups others, backgrounds, music, rooms;
+  /// For each class. A clip of several counts for the one that has fewest.
+  std::vector<Groups> targets;
+  /// `scenes` are real mixtures, whose labels have no times.
+  Groups others, backgrounds, music, scenes, rooms;
 
   /// Decoded clips are kept, up to a bound.
   std::shared_ptr<const Audio> audio(const Clip& clip) const;
 
  private:
   mutable std::mutex mutex_;  // guards the cache
-  mutable std::map<const Clip*, std::shared_ptr<const Audio>> cache_;
+  mutable std::map<std::string, std::shared_ptr<const Audio>> cache_;
   mutable std::size_t cached_samples_ = 0;
 };
 

@@ -15,7 +15,6 @@ struct Dataset {
   /// class.
   static Dataset open(const std::filesystem::path& folder, const std::vector<std::string>& labels,
                       const MixSettings& mix);
-  static std::vector<std::string> labels_in(const std::filesystem::path& folder);
 };
 
 }  // namespace sed::training

@@ -18,7 +18,9 @@ Recordings::Recordings(const std::vector<Recording>& recordings, const std::vect
         fail("\"{}\" lasts {} s, but has an event at {} s.", file.path.native(), to_seconds(file.length),
              spans.back().onset);
       }
-      file.events[index_of("label", label, labels)] = spans;
+      metrics::Spans& events = file.events[index_of_label(label, labels)];
+      events.append_range(spans);  // it may be spelt in several ways
+      events = metrics::merged(events);
     }
   }
 }

@@ -1,11 +1,13 @@
 #include "training/learning/batches.h"
 
+#include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
-#include <ATen/ops/stack.h>
+#include <ATen/ops/upsample_nearest1d.h>
 #include <ATen/ops/zeros.h>
 
+#include <ranges>
+
 #include "common/thread_limit.h"
-#include "engine/loaded_model.h"
 #include "training/mixing/effects.h"
 
 namespace sed::training {
@@ -25,10 +27,10 @@ at::Tensor rasterise(const metrics::ClipEvents& events, Samples length) {
   const auto frame_at = [&](double seconds) {
     return std::min(frames, (to_samples(seconds) + kLabelFrame / 2) / kLabelFrame);
   };
-  at::Tensor grid = at::zeros({std::ssize(events), frames}, at::kFloat);
-  for (auto* row = grid.mutable_data_ptr<float>(); const metrics::Spans& spans : events) {
+  at::Tensor grid = at::zeros({std::ssize(events), frames}, at::kByte);
+  for (auto* row = grid.mutable_data_ptr<std::uint8_t>(); const metrics::Spans& spans : events) {
     for (const metrics::Span& span : spans)
-      std::fill(row + frame_at(span.onset), row + frame_at(span.offset), 1.0F);
+      std::fill(row + frame_at(span.onset), row + frame_at(span.offset), 1);
     row += frames;
   }
   return grid;
@@ -49,11 +51,7 @@ at::Tensor forward(const nets::Network& network, const Spectrograms& spectrogram
 
 Batches::Batches(const Recipe& recipe, const Dataset& dataset, Needs needs, at::Device device)
     : recipe_(recipe), dataset_(dataset), needs_(std::move(needs)), device_(device) {
-  if (!needs_.distillation) return;
-  const MemberSpec& member = recipe.distillation->teacher;
-  nets::Weights none({}, "of the teacher", {device});
-  const auto backbone = load_backbone(recipe.manifest, member, {device});
-  teacher_ = std::make_unique<nets::Network>(member, recipe.distillation->classes, none, backbone.get());
+  if (needs_.distillation) teacher_ = std::make_unique<DistillationTeacher>(recipe, device);
 }
 
 std::vector<Example> Batches::draw(const Source* source, std::uint64_t seed, std::int64_t first,
@@ -65,43 +63,43 @@ std::vector<Example> Batches::draw(const Source* source, std::uint64_t seed, std
   return examples;
 }
 
+at::Tensor Batches::stacked(const std::vector<Example>& examples,
+                            const std::function<at::Tensor(const Example&)>& of_example) const {
+  at::Tensor all;
+  for (const auto& [i, example] : std::views::enumerate(examples)) {
+    const at::Tensor one = of_example(example);
+    if (i == 0) {
+      std::vector shape = one.sizes().vec();
+      shape.insert(shape.begin(), std::ssize(examples));
+      all = at::empty(shape, one.options().pinned_memory(device_.is_cuda()));
+    }
+    all[i].copy_(one);
+  }
+  return all.to(device_, all.scalar_type(), true).to(at::kFloat);
+}
+
 Clips Batches::to_clips(const std::vector<Example>& examples) const {
   Clips clips{.count = std::ssize(examples)};
   if (examples.empty()) return clips;
-  const auto stacked = [&](auto of_example) {
-    std::vector<at::Tensor> parts;
-    for (const Example& example : examples) parts.push_back(of_example(example));
-    return at::stack(parts).to(device_);
-  };
   for (const FrontEnd* front_end : needs_.front_ends) {
     clips.spectrograms[front_end] =
-        stacked([&](const Example& e) { return spectrogram_of(e.audio, *front_end); });
+        stacked(examples, [&](const Example& e) { return spectrogram_of(e.audio, *front_end); });
   }
-  clips.labels = stacked([&](const Example& e) { return rasterise(e.events, recipe_.batch.length); });
-  const at::Tensor unsure =
-      stacked([&](const Example& e) { return rasterise(e.unsure, recipe_.batch.length); });
-  clips.known = clips.labels.maximum(unsure.neg().add(1));
+  const Samples length = recipe_.batch.length;
+  clips.labels = stacked(examples, [&](const Example& e) { return rasterise(e.events, length); });
+  const at::Tensor unsure = stacked(examples, [&](const Example& e) { return rasterise(e.unsure, length); });
+  clips.known = clips.labels.maximum(1 - unsure);
   for (const Example& example : examples) clips.events.push_back(example.events);
   return clips;
 }
 
 void Batches::ask_teacher(const std::vector<Example>& examples, Batch& batch) const {
-  const FrontEnd& front_end = *teacher_->paths().front().front_end;
-  const std::int64_t patch = recipe_.distillation->patch / front_end.hop;
-  std::vector<at::Tensor> embeddings;
-  std::vector<at::Tensor> scores;
-  for (const Example& example : examples) {
-    const at::Tensor frames =
-        spectrogram_of(example.clean.empty() ? example.audio : example.clean, front_end);
-    const at::Tensor patches =
-        frames.slice(0, 0, frames.size(0) / patch * patch).view({-1, patch, front_end.bands});
-    nets::Pass pass;
-    const at::Tensor frame_scores = forward(*teacher_, {{&front_end, patches.to(device_)}}, pass);
-    scores.push_back(frame_scores.select(1, frame_scores.size(1) / 2));
-    embeddings.push_back(pass.out.embedding.mean({1, 2}));
-  }
-  batch.teacher_embedding = at::stack(embeddings);
-  batch.teacher_scores = at::stack(scores);
+  batch.teacher = teacher_->listen(stacked(examples, [&](const Example& e) {
+    return spectrogram_of(e.clean.empty() ? e.audio : e.clean, teacher_->front_end());
+  }));
+  if (const at::Tensor scores = teacher_->class_scores(batch.teacher); scores.defined())
+    batch.strong.guesses =
+        at::upsample_nearest1d(scores.contiguous(), at::IntArrayRef{batch.strong.labels.size(2)});
 }
 
 Batch Batches::at_step(std::int64_t step) const {

@@ -100,7 +100,8 @@ void Learner::add_needs(Batches::Needs& needs) const {
 
 void Learner::prepare(const Batches& batches) {
   if (settings_.distillation > 0) {
-    distillation_head_.emplace(*head_weights_, *student_, batches.teacher(), *folder_.recipe().distillation);
+    distillation_head_.emplace(*head_weights_, *student_, batches.teacher().embedding_channels(),
+                               *folder_.recipe().distillation);
   }
   nets::Tensors all = weights_->trained();
   add_section(all, "", head_weights_->trained());
@@ -137,6 +138,8 @@ Progress Learner::learn(const Batch& batch, const Batches& batches) {
                     .labelled_loss = value_of(losses.strong) + value_of(losses.weak),
                     .unlabelled_loss = value_of(losses.unlabelled),
                     .distillation_loss = value_of(losses.distillation)};
+  if (!std::isfinite(progress.labelled_loss + progress.unlabelled_loss + progress.distillation_loss))
+    fail("Training has diverged; lower the rate.");
   if (step_ % epoch_steps_ == 0) progress.validation = end_epoch(batches);
   return progress;
 }

@@ -4,14 +4,10 @@
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/adaptive_avg_pool1d.h>
 #include <ATen/ops/avg_pool1d.h>
-#include <ATen/ops/binary_cross_entropy.h>
 #include <ATen/ops/binary_cross_entropy_with_logits.h>
 #include <ATen/ops/cat.h>
-#include <ATen/ops/linear.h>
 #include <ATen/ops/max_pool1d.h>
-#include <ATen/ops/mse_loss.h>
 
-#include "common/fail.h"
 #include "training/learning/augment.h"
 
 namespace sed::training {
@@ -19,6 +15,8 @@ namespace {
 
 constexpr Samples kPseudoLabelLength = Samples{3} * kSampleRate;
 constexpr std::int64_t kEdgeCells = kSampleRate / 5 / kLabelFrame;
+constexpr Samples kAfterglow = kSampleRate / 2;  // a score this near to an event is no false alert
+constexpr double kGuessWeight = 0.3;
 
 struct Prediction {
   at::Tensor frames;  // [clip][class][frame]
@@ -40,9 +38,10 @@ Prediction target_of(const nets::Network& network, const Spectrograms& spectrogr
 }
 
 at::Tensor cross_entropy(const at::Tensor& scores, const at::Tensor& targets, const at::Tensor& known = {}) {
-  if (scores.isnan().any().item<bool>()) fail("Training has diverged; lower the rate.");
   // Shrunk rather than clamped, so that a saturated score keeps its gradient.
-  return at::binary_cross_entropy(scores * (1 - 2e-6) + 1e-6, targets.clamp(0, 1), known);
+  const at::Tensor losses = at::binary_cross_entropy_with_logits((scores * (1 - 2e-6) + 1e-6).logit(),
+                                                                 targets, {}, {}, at::Reduction::None);
+  return (known.defined() ? losses * known : losses).mean();
 }
 
 at::Tensor tag_loss(const at::Tensor& scores, const Clips& clips) {
@@ -50,18 +49,42 @@ at::Tensor tag_loss(const at::Tensor& scores, const Clips& clips) {
   return cross_entropy(scores, tags, clips.known.amin(2).maximum(tags));
 }
 
-at::Tensor frame_loss(const at::Tensor& scores, const Clips& clips, Samples frame, double edges) {
+at::Tensor most_within(const at::Tensor& grid, std::int64_t cells) {
+  return at::max_pool1d(grid, 2 * cells + 1, 1, cells);
+}
+
+/// Mines each clip's hardest negative: a false alert takes one frame, which the mean over frames hardly sees.
+/// So that this does not just lower all scores, each class's best frame counts too.
+at::Tensor peak_loss(const at::Tensor& scores, const at::Tensor& labels, const at::Tensor& known,
+                     Samples frame) {
+  const at::Tensor absent = 1 - most_within(labels.maximum(1 - known), kAfterglow / frame).ceil();
+  const at::Tensor present = labels.floor();
+  const at::Tensor wrong = (scores * absent).amax(2);
+  return cross_entropy(wrong, wrong.new_zeros(wrong.sizes())) +
+         cross_entropy((scores * present).amax(2), present.amax(2), present.amax(2));
+}
+
+at::Tensor frame_loss(const at::Tensor& all_scores, const Clips& clips, Samples frame,
+                      const TrainingSettings& settings) {
   const std::int64_t cells = frame / kLabelFrame;
-  const std::int64_t frames = std::min(scores.size(2), clips.labels.size(2) / cells);
+  const std::int64_t frames = std::min(all_scores.size(2), clips.labels.size(2) / cells);
   const auto per_frame = [&](const at::Tensor& grid) {
     return at::avg_pool1d(grid, cells).slice(2, 0, frames);
   };
-  const auto most_nearby = [](const at::Tensor& grid) {
-    return at::max_pool1d(grid, 2 * kEdgeCells + 1, 1, kEdgeCells);
-  };
+  const at::Tensor scores = all_scores.slice(2, 0, frames);
+  const at::Tensor labels = per_frame(clips.labels);
   at::Tensor weights = clips.known;
-  if (edges > 0) weights = weights * (1 + edges * (most_nearby(clips.labels) + most_nearby(-clips.labels)));
-  return cross_entropy(scores.slice(2, 0, frames), per_frame(clips.labels), per_frame(weights));
+  if (settings.edges > 0) {
+    weights = weights * (1 + settings.edges * (most_within(clips.labels, kEdgeCells) +
+                                               most_within(-clips.labels, kEdgeCells)));
+  }
+  at::Tensor loss = cross_entropy(scores, labels, per_frame(weights));
+  if (settings.peaks > 0)
+    loss = loss + settings.peaks * peak_loss(scores, labels, per_frame(clips.known), frame);
+  if (!clips.guesses.defined()) return loss;
+  // Beside a true event the teacher's long patches would blur its edges.
+  const at::Tensor open = (1 - clips.known) * (1 - clips.labels.amax(2, true));
+  return loss + kGuessWeight * cross_entropy(scores, per_frame(clips.guesses), per_frame(open));
 }
 
 at::Tensor consistency_loss(const Prediction& student, const Prediction& target) {
@@ -107,40 +130,6 @@ at::Tensor unlabelled_loss(const Objective& objective, const Batch& batch, Rando
 
 }  // namespace
 
-DistillationHead::DistillationHead(nets::Weights& weights, const nets::Network& student,
-                                   const nets::Network& teacher, const Distillation& distillation) {
-  if (student.embedding_stride() == 0 || distillation.patch % student.embedding_stride() != 0) {
-    fail(
-        "Distillation needs an architecture with an embedding, and a patch that is a whole number of its "
-        "frames.");
-  }
-  frames_per_patch_ = distillation.patch / student.embedding_stride();
-  using enum nets::Weights::Start;
-  const int width = teacher.embedding_channels();
-  embed_weight_ = weights.get("distillation.embed.weight", {width, student.embedding_channels()}, uniform);
-  embed_bias_ = weights.get("distillation.embed.bias", {width}, zeros);
-  score_weight_ = weights.get("distillation.scores.weight", {distillation.classes, width}, uniform);
-  score_bias_ = weights.get("distillation.scores.bias", {distillation.classes}, zeros);
-}
-
-at::Tensor DistillationHead::loss(const at::Tensor& embedding, const Batch& batch) const {
-  constexpr double kRareClass = -6;  // the logit from which scores start
-  const at::Tensor& target = batch.teacher_embedding;
-  const at::ScalarType type = embedding.scalar_type();
-  const at::Tensor frames =
-      embedding.slice(0, 0, target.size(0)).slice(1, 0, target.size(1) * frames_per_patch_);
-  const at::Tensor guess = at::linear(frames, embed_weight_.to(type), embed_bias_.to(type))
-                               .relu()
-                               .view({target.size(0), target.size(1), frames_per_patch_, -1})
-                               .mean(2, false, at::kFloat);
-  const at::Tensor logits = at::linear(guess, score_weight_, score_bias_) + kRareClass;
-  // The first term starts near 1. The second is a tenth of the sum over the classes, few of which sound at
-  // once.
-  return at::mse_loss(guess, target) / (target.var() + 1e-6) +
-         at::binary_cross_entropy_with_logits(logits, batch.teacher_scores) *
-             (0.1 * static_cast<double>(logits.size(2)));
-}
-
 at::Tensor Losses::total() const {
   at::Tensor sum;
   for (const at::Tensor& term : {strong, weak, unlabelled, distillation}) {
@@ -158,13 +147,13 @@ Losses Objective::losses(const Batch& batch, Random& random) const {
 
   Losses losses;
   if (strong.count > 0) {
-    losses.strong = student.clip_level() ? tag_loss(own.clips.slice(0, 0, strong.count), strong)
-                                         : frame_loss(own.frames.slice(0, 0, strong.count), strong,
-                                                      student.frame(), settings.edges);
+    losses.strong = student.clip_level()
+                        ? tag_loss(own.clips.slice(0, 0, strong.count), strong)
+                        : frame_loss(own.frames.slice(0, 0, strong.count), strong, student.frame(), settings);
   }
   if (weak.count > 0) losses.weak = tag_loss(own.clips.slice(0, strong.count), weak);
   if (distillation_head != nullptr)
-    losses.distillation = distillation_head->loss(own.embedding, batch) * settings.distillation;
+    losses.distillation = distillation_head->loss(own.embedding, batch.teacher) * settings.distillation;
   if (settings.regime != Regime::supervised) {
     const double left = std::max(0.0, 1 - static_cast<double>(step + 1) / std::max(1, settings.ramp_up));
     losses.unlabelled =

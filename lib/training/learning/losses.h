@@ -4,19 +4,6 @@
 
 namespace sed::training {
 
-/// Predicts the distillation teacher's embedding and scores from a member's embedding. Only training has it.
-class DistillationHead {
- public:
-  DistillationHead(nets::Weights& weights, const nets::Network& student, const nets::Network& teacher,
-                   const Distillation& distillation);
-
-  at::Tensor loss(const at::Tensor& embedding, const Batch& batch) const;
-
- private:
-  std::int64_t frames_per_patch_;
-  at::Tensor embed_weight_, embed_bias_, score_weight_, score_bias_;
-};
-
 /// The terms of one step's loss, already weighted. Those that do not apply are undefined.
 struct Losses {
   at::Tensor strong, weak, unlabelled, distillation;

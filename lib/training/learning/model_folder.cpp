@@ -11,11 +11,23 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr const char* kIdentity = "network";
+constexpr const char* kData = "data";
 
 }  // namespace
 
-ModelFolder::ModelFolder(const Recipe& recipe, fs::path path, at::Device device)
-    : recipe_(recipe), path_(std::move(path)), device_(device) {
+ModelFolder::ModelFolder(const Recipe& recipe, fs::path path, at::Device device, std::string data)
+    : recipe_(recipe), path_(std::move(path)), device_(device), data_(std::move(data)) {
+  const fs::path file = path_ / Manifest::kFileName;
+  if (fs::exists(file)) {
+    const Manifest old = Manifest::load(path_);
+    if (old.classes.labels != recipe.manifest.classes.labels ||
+        !std::ranges::equal(old.members, recipe.manifest.members, {}, &MemberSpec::name, &MemberSpec::name)) {
+      fail(
+          "\"{}\" was made for other labels or members than this recipe's; move it away or choose another "
+          "folder.",
+          file.native());
+    }
+  }
   std::error_code error;
   fs::create_directories(path_, error);
   if (error) fail("Cannot make the folder \"{}\": {}.", path_.native(), error.message());
@@ -48,7 +60,12 @@ nets::Tensors ModelFolder::load(const fs::path& path, std::size_t member, Metada
 
 bool ModelFolder::is_finished(std::size_t member) const {
   if (!fs::exists(weights_path(member))) return false;
-  load_finished(member);
+  Metadata metadata;
+  load(weights_path(member), member, metadata);
+  if (!data_.empty() && !metadata[kData].empty() && metadata[kData] != data_) {
+    fail("\"{}\" was trained on other data. To train on this, choose another folder, or delete that file.",
+         weights_path(member).native());
+  }
   return true;
 }
 
@@ -63,7 +80,7 @@ void ModelFolder::finish(std::size_t member, const nets::Tensors& tensors) const
   nets::Tensors compact;
   for (const auto& [name, tensor] : tensors)
     compact[name] = tensor.dim() > 1 ? tensor.detach().to(at::kHalf) : tensor;
-  nets::save_tensors(weights_path(member), compact, {{kIdentity, identity(member)}});
+  nets::save_tensors(weights_path(member), compact, {{kIdentity, identity(member)}, {kData, data_}});
   fs::remove(checkpoint_path(member));
 }
 
@@ -76,11 +93,8 @@ bool ModelFolder::complete() const {
   for (std::size_t member = 0; member < recipe_.training.size(); ++member) {
     if (!is_finished(member)) return false;
   }
-  // One that lists these members may have been tuned since.
-  const bool kept = fs::exists(path_ / Manifest::kFileName) &&
-                    std::ranges::equal(Manifest::load(path_).members, recipe_.manifest.members, {},
-                                       &MemberSpec::name, &MemberSpec::name);
-  if (!kept) recipe_.manifest.save(path_);
+  // One that is there may have been tuned since.
+  if (!fs::exists(path_ / Manifest::kFileName)) recipe_.manifest.save(path_);
   return true;
 }
 

@@ -8,7 +8,9 @@ namespace sed::training {
 /// The folder in which a recipe's members are made. It becomes the model.
 class ModelFolder {
  public:
-  ModelFolder(const Recipe& recipe, std::filesystem::path path, at::Device device);
+  /// `data` is the fingerprint of the training data, if there is any. A folder that holds another model is
+  /// an Error.
+  ModelFolder(const Recipe& recipe, std::filesystem::path path, at::Device device, std::string data);
 
   const Recipe& recipe() const { return recipe_; }
   at::Device device() const { return device_; }
@@ -42,6 +44,7 @@ class ModelFolder {
   const Recipe& recipe_;
   std::filesystem::path path_;
   at::Device device_;
+  std::string data_;
 };
 
 }  // namespace sed::training

@@ -5,12 +5,15 @@
 #include <chrono>
 #include <future>
 #include <list>
+#include <ranges>
 
 #include "common/fail.h"
-#include "common/thread_limit.h"
 #include "engine/device.h"
 #include "model/locate.h"
+#include "sed/names.h"
+#include "training/data/survey.h"
 #include "training/learning/learner.h"
+#include "training/learning/worker.h"
 
 namespace sed::training {
 namespace {
@@ -18,17 +21,24 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr auto kCheckpointInterval = std::chrono::seconds(60);
-constexpr std::size_t kMostSideBySide = 4;  // each holds the activations of a whole batch
+// Each holds the activations of a whole batch.
+constexpr std::size_t kMostSideBySide = 4;
+constexpr std::size_t kMostSideBySideOnAGpu = 8;
 
 /// Makes the next batches on threads of their own.
 class Prefetcher {
  public:
-  Prefetcher(const Batches& batches, std::int64_t first_step) : batches_(batches), next_step_(first_step) {}
+  Prefetcher(const Batches& batches, std::int64_t first_step, at::Device device)
+      : batches_(batches), next_step_(first_step) {
+    while (workers_.size() < std::clamp(std::thread::hardware_concurrency(), 2U, 16U))
+      workers_.emplace_back(device, 1);
+  }
 
   Batch next() {
-    const std::size_t depth = std::clamp(std::thread::hardware_concurrency(), 2U, 16U);
-    while (queue_.size() <= depth)
-      queue_.push_back(std::async(std::launch::async, &Batches::at_step, &batches_, next_step_++));
+    for (; queue_.size() <= workers_.size() * 3 / 2; ++next_step_) {
+      Worker& worker = workers_[next_step_ % workers_.size()];
+      queue_.push_back(worker.run([this, step = next_step_] { return batches_.at_step(step); }));
+    }
     Batch batch = queue_.front().get();
     queue_.pop_front();
     return batch;
@@ -37,23 +47,19 @@ class Prefetcher {
  private:
   const Batches& batches_;
   std::int64_t next_step_;
+  std::deque<Worker> workers_;
   std::deque<std::future<Batch>> queue_;
 };
 
-/// One step for each learner that is at `step`, on a thread each.
-std::vector<Progress> take_step(std::list<Learner>& learners, std::int64_t step, const Batch& batch,
-                                const Batches& batches) {
-  // A quarter of the cores is left for making batches. OpenMP's threads spin, and crawl when they must share
-  // one.
-  const int threads = std::max(1, at::get_num_threads() * 3 / 4 / static_cast<int>(learners.size()));
+/// One step for each learner that is at `step`, on a worker each.
+std::vector<Progress> take_step(std::list<Learner>& learners, std::deque<Worker>& workers, std::int64_t step,
+                                const Batch& batch, const Batches& batches) {
   std::vector<std::future<Progress>> running;
-  for (Learner& learner : learners) {
-    if (learner.next_step() != step) continue;
-    running.push_back(std::async(learners.size() > 1 ? std::launch::async : std::launch::deferred, [&] {
-      const ThreadLimit limit(threads);
-      return learner.learn(batch, batches);
-    }));
+  for (auto [learner, worker] : std::views::zip(learners, workers)) {
+    if (learner.next_step() == step)
+      running.push_back(worker.run([&, own = &learner] { return own->learn(batch, batches); }));
   }
+  for (const auto& result : running) result.wait();  // none may outlive the batch, even if another fails
   std::vector<Progress> reports;
   for (auto& result : running) reports.push_back(result.get());
   return reports;
@@ -70,7 +76,14 @@ bool train_together(const ModelFolder& folder, const Dataset& dataset,
 
   std::int64_t step = std::ranges::min_element(learners, {}, &Learner::next_step)->next_step();
   if (step > 0) job.on_note(std::format("Resuming at step {}.", step));
-  Prefetcher prefetcher(batches, step);
+  // A quarter of the cores is left for making batches. OpenMP's threads spin, and crawl when they must share
+  // one.
+  const int threads = folder.device().is_cpu()
+                          ? std::max(1, at::get_num_threads() * 3 / 4 / static_cast<int>(learners.size()))
+                          : 1;
+  std::deque<Worker> workers;
+  while (workers.size() < learners.size()) workers.emplace_back(folder.device(), threads);
+  Prefetcher prefetcher(batches, step, folder.device());
   for (auto saved_at = Clock::now();; ++step) {
     learners.remove_if([](const Learner& learner) {
       if (learner.is_done()) learner.finish();
@@ -83,7 +96,7 @@ bool train_together(const ModelFolder& folder, const Dataset& dataset,
     const std::chrono::duration<double> waited = Clock::now() - asked_at;
     if (std::ranges::count(learners, step, &Learner::next_step) == 0) continue;
     bool going_on = true;
-    for (Progress& progress : take_step(learners, step, batch, batches)) {
+    for (Progress& progress : take_step(learners, workers, step, batch, batches)) {
       progress.waited_seconds = waited.count();
       going_on &= job.on_step(progress);
     }
@@ -135,7 +148,8 @@ Dataset open_dataset(const Recipe& recipe, const std::vector<std::size_t>& membe
 }  // namespace
 
 bool train(const Recipe& recipe, const TrainingJob& job) try {
-  const ModelFolder folder(recipe, job.output, open_device(job.device).placement.device);
+  const Survey survey = job.data.empty() ? Survey() : Survey::of(job.data);
+  const ModelFolder folder(recipe, job.output, open_device(job.device).placement.device, survey.fingerprint);
   std::vector<std::size_t> members = unfinished(folder, job);
   std::erase_if(members, [&](std::size_t member) {
     const TrainingSettings& settings = recipe.training[member];
@@ -156,12 +170,16 @@ bool train(const Recipe& recipe, const TrainingJob& job) try {
   });
 
   const Dataset dataset = members.empty() ? Dataset() : open_dataset(recipe, members, job);
+  if (!members.empty()) {
+    for (const std::string& line : survey.lines) job.on_note(printable(line));
+  }
   while (!members.empty()) {
     std::vector<std::size_t> ready;
     for (const std::size_t member : members) {
       const std::string& teacher = recipe.training[member].teacher;
       const bool waits = !teacher.empty() && !folder.is_finished(recipe.index_of_member(teacher));
-      if (!waits && ready.size() < kMostSideBySide) ready.push_back(member);
+      if (!waits && ready.size() < (folder.device().is_cpu() ? kMostSideBySide : kMostSideBySideOnAGpu))
+        ready.push_back(member);
     }
     if (ready.empty()) {
       fail("{} learns from {}, which must be trained first.", recipe.manifest.members[members.front()].name,

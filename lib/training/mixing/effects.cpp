@@ -7,9 +7,11 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <complex>
 #include <numbers>
 #include <numeric>
+#include <ranges>
 
 namespace sed::training {
 namespace {
@@ -42,7 +44,9 @@ class Peak {
 };
 
 float quantise_a_law(float sample) {
-  const float step = std::ldexp(1.0F, std::max(-11, std::ilogb(std::abs(sample) + 1e-9F) - 4));
+  constexpr std::uint32_t kExponent = 0x7F800000;
+  const auto octave = std::bit_cast<float>(std::bit_cast<std::uint32_t>(sample) & kExponent);
+  const float step = std::max(0x1p-11F, octave / 16);
   return (std::floor(sample / step) + 0.5F) * step;
 }
 
@@ -59,9 +63,8 @@ void convolve(Audio& audio, Audio response) {
   std::copy_n(result.const_data_ptr<float>(), audio.size(), audio.begin());
 }
 
-/// A resampler's filter for 8 kHz. Each has its own edge and leaks, and a network must not count on one.
-Audio draw_low_pass(Random& random) {
-  const double edge = random.uniform(3500, 4050) / kSampleRate;
+Audio draw_low_pass(double hz, Random& random) {
+  const double edge = hz / kSampleRate;
   const double taper = random.uniform(1.5, 6);
   Audio taps(2 * static_cast<std::size_t>(random.log_uniform(16, 80)));
   const auto length = static_cast<double>(taps.size());
@@ -77,6 +80,10 @@ Audio draw_low_pass(Random& random) {
 
 void amplify(std::span<float> audio, double gain) {
   for (float& sample : audio) sample *= static_cast<float>(gain);
+}
+
+void add_to(std::span<float> audio, std::span<const float> sound, double gain) {
+  for (auto [sum, sample] : std::views::zip(audio, sound)) sum += static_cast<float>(gain) * sample;
 }
 
 double rms(std::span<const float> audio) {
@@ -163,6 +170,57 @@ void muffle(std::span<float> audio, double hz) {
   }
 }
 
+void thin(std::span<float> audio, double hz) {
+  const double share = 1 - std::exp(-kTurn * hz / kSampleRate);
+  double first = 0;
+  double second = 0;
+  for (float& sample : audio) {
+    first += share * (sample + 1e-20 - first);
+    second += share * (sample + 2e-20 - first - second);
+    sample = static_cast<float>(sample - first - second);
+  }
+}
+
+void low_pass(Audio& audio, double hz, Random& random) { convolve(audio, draw_low_pass(hz, random)); }
+
+void compress(std::span<float> audio, double strength, double release) {
+  constexpr Samples kFrame = 64;
+  const double floor = peak(audio) * from_decibels(-40);
+  const double memory = std::exp(-to_seconds(kFrame) / release);
+  double level = floor;
+  double gain = 0;
+  for (const auto frame : std::views::chunk(audio, kFrame)) {
+    level = std::max({floor, level * memory, rms(frame)});
+    const double wanted = std::pow(level, -strength);
+    const double step = gain > 0 ? (wanted - gain) / kFrame : 0;
+    if (gain == 0) gain = wanted;
+    for (float& sample : frame) sample *= static_cast<float>(gain += step);
+  }
+}
+
+Audio room_response(Random& random) {
+  const double decay = random.log_uniform(0.12, 1.2);  // by 60 dB
+  Audio response(to_samples(std::min(decay, 0.9)));
+  std::minstd_rand white(random.bits());
+  const double fade = from_decibels(-60 / (decay * kSampleRate));
+  const double dulling = random.uniform(0, 0.9);
+  double gain = 1;
+  double state = 0;
+  for (float& sample : std::span(response).subspan(to_samples(random.uniform(0.003, 0.02)))) {
+    gain *= fade;
+    state +=
+        (1 - dulling * (1 - gain)) * (static_cast<double>(white()) / std::minstd_rand::max() - 0.5 - state);
+    sample = static_cast<float>(gain * state);
+  }
+  amplify(response, from_decibels(random.uniform(-8, 8)) / (rms(response) * std::sqrt(response.size())));
+  for (std::int64_t echoes = random.below(8); echoes > 0; --echoes) {
+    const Samples delay = to_samples(random.uniform(0.003, 0.05));
+    response[delay] += static_cast<float>(random.uniform(-0.5, 0.5));
+  }
+  response[0] = 1;
+  return response;
+}
+
 void reverberate(Audio& audio, std::span<const float> response, double wetness) {
   constexpr Samples kDirect = 40;
   const auto strongest = std::ranges::max_element(response, {}, [](float x) { return std::abs(x); });
@@ -176,10 +234,11 @@ void reverberate(Audio& audio, std::span<const float> response, double wetness) 
 }
 
 void narrow_band(Audio& audio, bool a_law, Random& random) {
-  convolve(audio, draw_low_pass(random));
+  const auto resample = [&] { low_pass(audio, random.uniform(3500, 4050), random); };
+  resample();
   for (std::size_t i = 0; i < audio.size(); ++i)
     audio[i] = i % 2 == 1 ? 0 : 2 * (a_law ? quantise_a_law(audio[i]) : audio[i]);
-  convolve(audio, draw_low_pass(random));
+  resample();
 }
 
 Audio room_tone(Samples length, Random& random) {

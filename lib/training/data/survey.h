@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace sed::training {
+
+/// What a data folder holds, from its listings and labels alone.
+struct Survey {
+  /// In order. Of the spellings of one label, the commonest stands for all.
+  std::vector<std::string> labels;
+  /// For the user: the files of each class, and all that is left out or read otherwise than it is written.
+  std::vector<std::string> lines;
+  /// Changes with any recording's name, size or labels.
+  std::string fingerprint;
+
+  static Survey of(const std::filesystem::path& folder);
+};
+
+}  // namespace sed::training
