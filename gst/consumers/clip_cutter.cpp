@@ -75,10 +75,11 @@ void ClipCutter::hear(GstBuffer* buffer) {
   Piece piece{span, clip_format(clock_.format()), convert(converter_.get(), clock_.format(), buffer)};
   piece.samples.insert(piece.samples.begin(), span.hole * piece.format.channels, 0);
   const std::scoped_lock lock(mutex_);
-  for (; taped_ > kLongestTape; tape_.pieces.pop_front())
-    taped_ -= tape_.pieces.front().span.end - tape_.pieces.front().span.start;
+  for (; !tape_.pieces.empty() && taped_ - tape_.pieces.front().span.length() > kLongestTape;
+       tape_.pieces.pop_front())
+    taped_ -= tape_.pieces.front().span.length();
   tape_.pieces.push_back(std::move(piece));
-  taped_ += span.end - span.start;
+  taped_ += span.length();
 }
 
 void ClipCutter::follow(const Findings& findings) {
@@ -92,7 +93,7 @@ void ClipCutter::follow(const Findings& findings) {
     const std::scoped_lock lock(mutex_);
     const GstClockTime overdue = std::max(findings.announced, kLongestWait) - kLongestWait;
     tape_.play(findings, std::max(findings.decided, overdue), [&](Piece& piece) {
-      taped_ -= piece.span.end - piece.span.start;
+      taped_ -= piece.span.length();
       due.push_back(std::move(piece));
     });
   }

@@ -18,6 +18,8 @@ class InputClock {
     std::int64_t hole = 0;
     /// It is not, if it lies outside the segment or plays backwards.
     bool analysed = true;
+
+    GstClockTime length() const { return end - start; }
   };
 
   InputClock();

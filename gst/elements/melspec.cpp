@@ -26,6 +26,8 @@ namespace {
 
 constexpr Samples kLargestPiece = Samples{2} * kSampleRate;
 constexpr Samples kOwnBlock = kSampleRate / 10;
+// What a resampler gives up when its stream goes on, or ends, after a stall. It is no sign of life.
+constexpr Samples kRemnant = kSampleRate / 50;
 
 struct Settings {
   int channel = -1;
@@ -77,6 +79,7 @@ class MelSpec final : public Filter, public Configurable<Settings> {
     std::optional<MelSpectrogram> spectrogram;  // made at a stream's first audio
     GstSegment segment{};
     Timeline timeline;
+    bool after_stall = false;
 
     State() { gst_segment_init(&segment, GST_FORMAT_TIME); }
     bool is_reverse() const { return segment.rate < 0 || segment.applied_rate < 0; }
@@ -137,6 +140,7 @@ class MelSpec final : public Filter, public Configurable<Settings> {
     if (GST_PAD_IS_FLUSHING(sink_pad_) || GST_PAD_IS_EOS(sink_pad_)) return false;
     GST_INFO_OBJECT(element_, "ending a stream that has stalled");
     drain();
+    state_.after_stall = true;
     return forward(make_boundary(Reason::stalled));
   }
 
@@ -239,6 +243,8 @@ class MelSpec final : public Filter, public Configurable<Settings> {
   }
 
   void drain() {
+    const bool remnant = std::exchange(state_.after_stall, false) && state_.timeline.length() < kRemnant;
+    if (remnant) state_.spectrogram.reset();
     if (state_.spectrogram) push(state_.spectrogram->drain());
     state_.timeline = state_.timeline.next();
   }

@@ -37,6 +37,7 @@ class Timeline {
 
   void advance(Samples length) { count_ += length; }
   GstClockTime time_of(Samples position) const { return shifted(anchor_, position); }
+  Samples length() const { return count_; }
   GstClockTime end() const { return time_of(count_); }
   /// For a stream that follows straight on.
   Timeline next() const { return Timeline(end()); }

@@ -117,11 +117,15 @@ TEST(Endings, ALiveSourceThatNeverSendsIsReported) {
 
 TEST(Endings, ASoundJustBeforeAStallIsHeardBeforeTheStallIsReported) {
   Rig rig("stall-timeout=300000000", true);
-  rig.play(tones(1.4, {{kHigh, 1, 9}}));
+  rig.set_format(48'000);
+  rig.play(tones(1.4, {{kHigh, 1, 9}}, 48'000));
   ASSERT_TRUE(eventually([&] {
     return !rig.heard("sed-status").empty() && rig.heard("sed-status").back().state == "no-input";
   }));
   EXPECT_THAT(rig.events(), ElementsAre(IsEvent(kShrill, 1, 1.4, "stalled")));
+  rig.finish();
+  EXPECT_EQ(rig.heard("sed-status").back().state, "no-input")
+      << "the resampler's last samples are not new audio";
 }
 
 TEST(Endings, ACameraIsLiveThoughItsDecoderDeniedThatAtFirst) {
