@@ -57,17 +57,19 @@ std::string read_part(const fs::path& path, std::size_t size, std::uint64_t offs
   return bytes;
 }
 
-bool has_media_extension(const fs::path& path) {
-  constexpr std::string_view kExtensions =
-      " .3g2 .3ga .3gp .3gpp .aac .ac3 .adts .aif .aifc .aiff .amr .ape .asf .au .avi .awb .bwf .caf .dts "
-      ".eac3"
-      " .flac .flv .m2t .m2ts .m4a .m4b .m4r .m4v .mka .mkv .mov .mp2 .mp3 .mp4 .mpeg .mpg .mpga .mts .mxf "
-      ".oga"
-      " .ogg .ogv .opus .qta .rf64 .snd .sph .spx .ts .tta .vob .voc .w64 .wav .wave .weba .webm .wma .wmv "
-      ".wv ";
+bool has_extension(const fs::path& path, std::string_view extensions) {
   std::string extension = path.extension();
   for (char& letter : extension) letter = letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
-  return !extension.contains(' ') && kExtensions.contains(" " + extension + " ");
+  return !extension.contains(' ') && std::format(" {} ", extensions).contains(" " + extension + " ");
+}
+
+bool has_media_extension(const fs::path& path) {
+  return has_extension(
+      path,
+      ".3g2 .3ga .3gp .3gpp .aac .ac3 .adts .aif .aifc .aiff .amr .ape .asf .au .avi .awb .bwf .caf "
+      ".dts .eac3 .flac .flv .m2t .m2ts .m4a .m4b .m4r .m4v .mka .mkv .mov .mp2 .mp3 .mp4 .mpeg .mpg "
+      ".mpga .mts .mxf .oga .ogg .ogv .opus .qta .rf64 .snd .sph .spx .ts .tta .vob .voc .w64 .wav "
+      ".wave .weba .webm .wma .wmv .wv");
 }
 
 void check_output(const fs::path& output, std::span<const fs::path> inputs) {
@@ -82,7 +84,7 @@ void check_output(const fs::path& output, std::span<const fs::path> inputs) {
     if (has_media_extension(path) ||
         read_part(path, 512).find_first_of(std::string_view("\0\xFF", 2)) != std::string::npos)
       fail("The output \"{}\" would overwrite a recording, or look like one.", output.native());
-    if (path.extension() == ".toml" || path.extension() == ".safetensors")
+    if (has_extension(path, ".toml .safetensors"))
       fail("The output \"{}\" would overwrite a config or a model, or look like one.", output.native());
   }
 }

@@ -26,7 +26,10 @@ class MappedFile {
 /// At most `size` bytes from `offset` on. Empty unless it is a regular file that can be read.
 std::string read_part(const std::filesystem::path& path, std::size_t size, std::uint64_t offset = 0);
 
-/// Whether its extension is that of audio or video, in any case.
+/// `extensions` are in lower case with spaces between them, as in ".wav .flac". The file's may be in any
+/// case.
+bool has_extension(const std::filesystem::path& path, std::string_view extensions);
+/// Whether its extension is that of audio or video.
 bool has_media_extension(const std::filesystem::path& path);
 
 /// The one rule for what may be overwritten; call it before any work is done. It throws if `output` is one of
