@@ -177,11 +177,12 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
 
   Setup open(const Settings& now, const Setup* old) const {
     const DeviceChoice device = failing_as(GST_LIBRARY_ERROR_INIT, [&] { return choose_device(now.device); });
-    if (!device.warning.empty() && old == nullptr)
-      post_warning(element_, GST_LIBRARY_ERROR_INIT, device.warning);
     const auto folder = failing_as(GST_RESOURCE_ERROR_NOT_FOUND, [&] { return find_model(now.model); });
     const auto engine =
-        failing_as(GST_RESOURCE_ERROR_READ, [&] { return Engine::open(folder, device.name, now.threads); });
+        failing_as(GST_RESOURCE_ERROR_READ, [&] { return Engine::open(folder, now.device, now.threads); });
+    for (const std::string& warning : {device.warning, engine->warning()}) {
+      if (!warning.empty() && old == nullptr) post_warning(element_, GST_LIBRARY_ERROR_INIT, warning);
+    }
     const auto trial =
         failing_as(GST_LIBRARY_ERROR_SETTINGS, [&] { return Ensemble(engine, now.schedule()); });
     return {now, engine, {engine->model().front_ends, trial.block()}, {trial.layout(), trial.longest_wait()}};

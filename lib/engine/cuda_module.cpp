@@ -24,7 +24,11 @@ struct Capture {
     const c10::StreamGuard on_stream(stream.unwrap());
     // The tensors that a graph registers with the random generator are shared with the host program.
     const c10::InferenceMode plain_tensors(false);
-    const auto graph = std::make_shared<at::cuda::CUDAGraph>();
+    // A hop that failed midway has not waited for its replays, which write to the graph's memory.
+    const std::shared_ptr<at::cuda::CUDAGraph> graph(new at::cuda::CUDAGraph, [own = stream](auto* ended) {
+      cudaStreamSynchronize(c10::cuda::getDefaultCUDAStream(own.device_index()));
+      delete ended;
+    });
     graph->capture_begin(pool, cudaStreamCaptureModeThreadLocal);
     try {
       const c10::InferenceMode inference;

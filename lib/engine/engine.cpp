@@ -5,9 +5,11 @@
 #include <map>
 #include <set>
 
+#include "common/fail.h"
 #include "common/text.h"
 #include "engine/loaded_model.h"
 #include "engine/runtime.h"
+#include "engine/sliding_window.h"
 
 namespace sed {
 namespace {
@@ -16,25 +18,16 @@ namespace {
 constexpr Samples kCpuBatch = Samples{4} * kSampleRate;
 constexpr Samples kGpuBatch = Samples{256} * kSampleRate;
 
-/// Runs a little silence, so that no stream's first hop pays for paging in code and starting threads.
+constexpr auto kDiscard = [](const std::vector<MemberFrames>& /*scores*/, HopRows /*rows*/) {};
+
+/// Runs a little silence, so that no stream's first hop pays for paging in code and starting threads. A GPU
+/// whose cuDNN or memory fails does so here.
 void warm_up(const std::shared_ptr<Engine>& engine) {
   constexpr Samples kLength = kSampleRate / 5;
   MelSpectrogram spectrogram({engine->model().front_ends});
-  Ensemble ensemble(engine, {.hop = kLength, .lookahead = 0});
-  ensemble.push(spectrogram.push(std::vector<float>(kLength + spectrogram.latency())));
-}
-
-/// Records the hops of the model's live schedule, once the window is full.
-void record_live_hops(const std::shared_ptr<Engine>& engine, Graphs& graphs) {
-  constexpr int kHops = 16;  // shapes differ with a hop's place on the members' grids
-  const Schedule live;
-  MelSpectrogram spectrogram({engine->model().front_ends});
-  Ensemble ensemble(engine, live);
-  const Features filling = spectrogram.push(std::vector<float>(live.window + ensemble.hop()));
-  ensemble.catch_up({&filling, 1});
-  graphs.set_recording(true);
-  ensemble.push(spectrogram.push(std::vector<float>(kHops * ensemble.hop())));
-  graphs.set_recording(false);
+  SlidingWindow window(engine, {.hop = kLength, .lookahead = 0});
+  window.append(spectrogram.push(std::vector<float>(kLength + spectrogram.latency())));
+  window.run_due_hops(false, kDiscard);
 }
 
 /// Changes when a file of the model does.
@@ -71,10 +64,37 @@ Slot& slot_of(const std::string& folder, const std::string& device) {
 std::shared_ptr<Engine> Engine::Runtime::start(const std::filesystem::path& folder, const Device& device,
                                                int threads, const std::string& solo) {
   auto engine = std::make_shared<Engine>(std::make_unique<Runtime>(folder, device, solo));
-  Graphs& graphs = engine->runtime_->model_->graphs;
-  graphs.enabled() ? record_live_hops(engine, graphs) : warm_up(engine);
+  warm_up(engine);
   engine->runtime_->allow_threads(threads);
   return engine;
+}
+
+std::shared_ptr<Engine> Engine::Runtime::start_or_fall_back(const std::filesystem::path& folder,
+                                                            const Device& device, int threads,
+                                                            bool may_fall_back) {
+  try {
+    return start(folder, device, threads);
+  } catch (const Error& error) {
+    if (!may_fall_back || !device.recorder.record) throw;
+    auto engine = start(folder, {}, threads);
+    engine->runtime_->warning_ = std::format("Running on the CPU. {}", error.what());
+    return engine;
+  }
+}
+
+void Engine::Runtime::prepare_live_hops(const std::shared_ptr<Engine>& engine) {
+  constexpr int kHops = 16;  // shapes differ with a hop's place on the members' grids
+  if (!engine->runtime_->model_->graphs.enabled()) return;
+  std::call_once(engine->runtime_->recorded_, [&] {
+    const Schedule live;
+    MelSpectrogram spectrogram({engine->model().front_ends});
+    SlidingWindow window(engine, live);
+    window.append(spectrogram.push(std::vector<float>(live.window + window.hop())));
+    window.run_due_hops(true, kDiscard);
+    window.record_hops();
+    window.append(spectrogram.push(std::vector<float>(kHops * window.hop())));
+    window.run_due_hops(false, kDiscard);
+  });
 }
 
 Engine::Runtime::Runtime(const std::filesystem::path& folder, const Device& device, const std::string& solo)
@@ -82,6 +102,7 @@ Engine::Runtime::Runtime(const std::filesystem::path& folder, const Device& devi
       device_(device.placement.device.str()),
       batcher_(
           [this](Hops hops) {
+            model_->graphs.set_recording(std::ranges::all_of(hops, &Hop::recorded));
             multiply_adds_ += model_->run(hops);
             hops_ += std::ssize(hops);
             ++batches_;
@@ -105,12 +126,15 @@ std::shared_ptr<Engine> Engine::open(const std::string& model, const std::string
   Slot& slot = slot_of(folder, opened.placement.device.str());
   const std::scoped_lock lock(slot.mutex);
   const std::string files = fingerprint(folder);
-  if (const std::shared_ptr<Engine> engine = slot.engine.lock(); engine && files == slot.fingerprint) {
+  if (const std::shared_ptr<Engine> engine = slot.engine.lock();
+      engine && files == slot.fingerprint && (device == "auto" || engine->warning().empty())) {
     engine->runtime_->allow_threads(threads);
     return engine;
   }
   // On a thread of its own, since LibTorch overwrites the OpenMP settings of each thread that computes.
-  auto engine = std::async(std::launch::async, [&] { return Runtime::start(folder, opened, threads); }).get();
+  auto engine = std::async(std::launch::async, [&] {
+                  return Runtime::start_or_fall_back(folder, opened, threads, device == "auto");
+                }).get();
   slot.engine = engine;
   slot.fingerprint = files;
   return engine;
@@ -121,6 +145,7 @@ Engine::~Engine() = default;
 
 const ModelInfo& Engine::model() const { return runtime_->model(); }
 std::string Engine::device() const { return runtime_->device(); }
+std::string Engine::warning() const { return runtime_->warning(); }
 Engine::Stats Engine::stats() const { return runtime_->stats(); }
 
 }  // namespace sed

@@ -1,5 +1,6 @@
 #include "sed/ensemble.h"
 
+#include "engine/runtime.h"
 #include "engine/sliding_window.h"
 
 namespace sed {
@@ -19,8 +20,12 @@ Schedule Schedule::for_files(const ModelInfo& model) {
   return {.hop = to_samples(8), .lookahead = to_samples(1)};
 }
 
-Ensemble::Ensemble(std::shared_ptr<Engine> engine, const Schedule& schedule)
-    : window_(std::make_unique<SlidingWindow>(std::move(engine), schedule)) {}
+Ensemble::Ensemble(const std::shared_ptr<Engine>& engine, const Schedule& schedule)
+    : window_(std::make_unique<SlidingWindow>(engine, schedule)) {
+  if (hop() == engine->model().hop && schedule.window == Schedule().window)
+    Engine::Runtime::prepare_live_hops(engine);
+}
+
 Ensemble::Ensemble(Ensemble&&) noexcept = default;
 Ensemble& Ensemble::operator=(Ensemble&&) noexcept = default;
 Ensemble::~Ensemble() = default;

@@ -2,7 +2,6 @@
 
 #include <ATen/core/Tensor.h>
 
-#include <atomic>
 #include <map>
 #include <span>
 
@@ -11,7 +10,7 @@
 namespace sed {
 
 /// On a GPU, launching a hop's hundreds of small kernels takes longer than running them. So the steps of a
-/// live hop are recorded before playing, and replayed whenever their shapes recur. Other steps run directly.
+/// live hop are recorded before it plays, and replayed whenever their shapes recur. Other steps run directly.
 class Graphs {
  public:
   /// For each input, the parts that make up its batch.
@@ -28,7 +27,9 @@ class Graphs {
   explicit Graphs(Recorder recorder) : recorder_(std::move(recorder)) {}
 
   bool enabled() const { return static_cast<bool>(recorder_.record); }
-  void set_recording(bool recording) { recording_ = recording; }
+  void set_recording(bool recording) {
+    if (enabled()) recording_ = recording;
+  }
 
   /// `layers` and `settings` must name all that `step` depends on, besides the shapes of its inputs. No batch
   /// is larger than `most`. If enabled(), only one thread may call this.
@@ -46,7 +47,7 @@ class Graphs {
   BySize record(std::int64_t most, const Inputs& inputs, const Step& step) const;
 
   Recorder recorder_;
-  std::atomic<bool> recording_ = false;
+  bool recording_ = false;
   std::map<std::pair<const void*, std::vector<std::int64_t>>, BySize> graphs_;
 };
 

@@ -20,6 +20,7 @@ struct Hop {
   Features features;  // all since the last hop
   Samples window = 0;
   Samples wanted_from = 0;  // earlier scores are not needed
+  bool recorded = false;    // whether a GPU is to make graphs of its steps
 
   // For each member.
   /// What it remembers of the stream. Null at the first hop.

@@ -22,6 +22,7 @@ class SlidingWindow {
   /// Ends the stream and resets.
   void drain(const Receiver& receive);
   void reset();
+  void record_hops() { job_.recorded = true; }
 
   const ScoreLayout& layout() const { return layout_; }
   const std::vector<Share>& shares() const;

@@ -343,6 +343,25 @@ TEST_F(Parity, RecordedHopsAgreeAndAreReplayed) {
   EXPECT_GE(replays, 4 * (16 + 12));
 }
 
+TEST_F(Parity, NothingIsRecordedForFiles) {
+  write_seeded_model(scratch_.path(), {"stream-crnn"}, kOwnDelays);
+  int replays = 0;
+  const auto engine = Engine::Runtime::start(scratch_.path(), rehearsal([&] { ++replays; }), 1);
+  streamed(engine, Schedule::for_files(engine->model()), seeded_audio(to_samples(20)));
+  EXPECT_EQ(replays, 0);
+}
+
+TEST_F(Parity, AutoTakesTheCpuIfTheModelFailsOnTheGpu) {
+  write_seeded_model(scratch_.path(), {"stream-crnn"}, kOwnDelays);
+  Device broken = rehearsal([] {});
+  broken.placement.precision = at::kBool;  // for which there is no convolution
+  const auto engine = Engine::Runtime::start_or_fall_back(scratch_.path(), broken, 1, true);
+  EXPECT_THAT(engine->warning(), HasSubstr("Running on the CPU. The model failed"));
+  EXPECT_FALSE(streamed(engine, {}, seeded_audio(8000)).front().empty());
+  EXPECT_THAT(error_of([&] { Engine::Runtime::start_or_fall_back(scratch_.path(), broken, 1, false); }),
+              HasSubstr("The model failed"));
+}
+
 TEST_F(Parity, RunningOutOfDeviceMemoryIsAnError) {
   write_seeded_model(scratch_.path(), {"stream-crnn"}, kOwnDelays);
   bool full = false;

@@ -5,11 +5,11 @@
 
 namespace sed::tools {
 
-/// The device that `name` stands for. Tells the user if a GPU is passed over.
+/// Tells the user if a GPU is passed over. "auto" stays where it found one, since a model may yet fail on it.
 inline std::string settle_device(const std::string& name) {
   const DeviceChoice choice = choose_device(name);
   if (!choice.warning.empty()) StatusLine().note(choice.warning);
-  return choice.name;
+  return choice.name == "cpu" ? choice.name : name;
 }
 
 }  // namespace sed::tools

@@ -35,6 +35,8 @@ class Engine {
   const ModelInfo& model() const;
   /// "cpu" or "cuda:N".
   std::string device() const;
+  /// A sentence for the user, if "auto" took the CPU since the model failed on the GPU.
+  std::string warning() const;
   Stats stats() const;
   /// For the library's own use.
   Runtime& runtime() const { return *runtime_; }
@@ -56,7 +58,7 @@ struct Schedule {
 /// Scores one stream with a window that slides over it.
 class Ensemble {
  public:
-  explicit Ensemble(std::shared_ptr<Engine> engine, const Schedule& schedule = {});
+  explicit Ensemble(const std::shared_ptr<Engine>& engine, const Schedule& schedule = {});
   Ensemble(Ensemble&&) noexcept;
   Ensemble& operator=(Ensemble&&) noexcept;
   ~Ensemble();
