@@ -75,7 +75,10 @@ class NetworkMember::Run {
   Caches& caches(Hop& hop) const { return *static_cast<Caches*>(hop.memories[index_].get()); }
 
   Samples window_begin(const Hop& hop) const {
-    return std::max<Samples>(0, hop.features.end / step_ - std::max<Samples>(1, hop.window / step_)) * step_;
+    const Samples newest = hop.features.end / step_;
+    const Samples needed =
+        network_.head_looks_back() ? 0 : std::min(newest - 1, (hop.wanted_from - network_.frame()) / step_);
+    return std::max({Samples{0}, needed, newest - std::max<Samples>(1, hop.window / step_)}) * step_;
   }
 
   /// One frame earlier than the hop asks, for interpolation.

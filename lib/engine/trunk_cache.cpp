@@ -174,7 +174,8 @@ void TrunkCache::store(const nets::Frames& output, std::int64_t item, std::int64
   if (!frames_.defined() || end_ - origin_ > frames_.size(1)) {
     // Room to spare, so that the window moves only now and then.
     const std::int64_t first = std::min(begin_, settled_);
-    const at::Tensor moved = x.new_empty({1, (end_ - first) * 5 / 4, x.size(2), x.size(3)});
+    const std::int64_t spare = std::max<std::int64_t>(16, (end_ - first) / 4);
+    const at::Tensor moved = x.new_empty({1, end_ - first + spare, x.size(2), x.size(3)});
     if (first < settled_) copies.add(frames_.narrow(1, first - origin_, settled_ - first), 0, moved, 0);
     frames_ = moved;
     origin_ = first;

@@ -35,13 +35,13 @@ HWY_INLINE void for_each_cell(const float* input, const Geometry& g, Visit visit
 
 /// Calls `visit` with the cells as the rows of a product, a block at a time.
 template <typename Visit>
-HWY_INLINE void for_each_block(const float* input, const Geometry& g, Visit visit) {
+HWY_INLINE void for_each_block(const float* input, const Geometry& g, Visit visit, Index most = kBlockRows) {
   std::array<const float*, kBlockRows> starts{};
   Rows rows{starts.data(), 0, g.kernel_frames, g.kernel_bands * g.channels,
             g.dilation * g.bands * g.channels};
   for_each_cell(input, g, [&](const float* cell) HWY_ATTR {
     starts[rows.count++] = cell;
-    if (rows.count < kBlockRows) return;
+    if (rows.count < most) return;
     visit(rows);
     rows.count = 0;
   });

@@ -9,10 +9,27 @@
 HWY_BEFORE_NAMESPACE();
 namespace sed::kernels::HWY_NAMESPACE {
 
+template <Arithmetic kArithmetic>
+void convolve_rounded(const float* input, const Geometry& g, const PackedMatrix& weights,
+                      Activation activation, float* output) {
+  const Cells cells{g.out_bands(), g.kernel_bands * g.channels, g.stride_bands * g.channels};
+  Geometry whole_frames = g;
+  whole_frames.kernel_bands = g.bands;
+  const auto visit = [&](const Rows& frames) HWY_ATTR {
+    multiply<kArithmetic>(round_frames<kArithmetic>(frames, cells), weights, activation, output);
+    output += frames.count * cells.count * weights.columns();
+  };
+  for_each_block(input, whole_frames, visit, std::max<Index>(1, kBlockRows / cells.count));
+}
+
 void convolve_simd(const float* input, const Geometry& g, const PackedMatrix& weights, Activation activation,
                    float* output) {
+  if (weights.arithmetic() == Arithmetic::bits8)
+    return convolve_rounded<Arithmetic::bits8>(input, g, weights, activation, output);
+  if (weights.arithmetic() == Arithmetic::bits16)
+    return convolve_rounded<Arithmetic::bits16>(input, g, weights, activation, output);
   for_each_block(input, g, [&](const Rows& rows) HWY_ATTR {
-    multiply(rows, weights, activation, output);
+    multiply<Arithmetic::floats>(rows, weights, activation, output);
     output += rows.count * weights.columns();
   });
 }

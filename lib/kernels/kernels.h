@@ -28,42 +28,43 @@ Aligned<T> allocate(Index count) {
 /// `leaky_relu` has a slope of 0.1; `gelu` is the exact one.
 enum class Activation { none, relu, relu6, leaky_relu, sigmoid, silu, gelu };
 
-/// With `integers`, each column of weights and each row of input is scaled and rounded to 16 bits. That is
-/// about as exact as half precision, and up to twice as fast.
-enum class Arithmetic { floats, integers };
+/// In integers, each column of weights and the input of each output frame are scaled and rounded. 16 bits are
+/// about as exact as half precision, and up to twice as fast as floats; 8 bits halve the time again.
+enum class Arithmetic { floats, bits16, bits8 };
+
+/// How many values lie in the place of one float.
+constexpr Index packing_of(Arithmetic arithmetic) { return Index{1} << static_cast<int>(arithmetic); }
 
 /// The weights and bias of y = xW + b, in panels of kPanel columns that a kernel reads front to back.
 class PackedMatrix {
  public:
   static constexpr Index kPanel = 16;
-  /// Rounded rows of input are scaled to this length, and columns of weights to at most twice that. So no dot
+  /// In 16 bits, input is scaled to this length, and columns of weights to at most twice that. So no dot
   /// product can overflow 32 bits.
   static constexpr float kRowNorm = 32000;
 
-  /// `weights` is [columns][depth], as LibTorch keeps a linear layer. `bias` may be null. Integers are used
-  /// only where this processor gains by them.
+  /// `weights` is [columns][depth], as LibTorch keeps a linear layer. `bias` may be null. It takes no fewer
+  /// bits than are allowed, and only those by which this processor gains.
   PackedMatrix(const float* weights, const float* bias, Index columns, Index depth,
                Arithmetic allowed = Arithmetic::floats);
 
   Index columns() const { return columns_; }
   Index depth() const { return depth_; }
-  bool in_integers() const { return in_integers_; }
-  /// How many lines of weights a panel has. In integers, each value holds the bits of two weights.
-  Index lines() const { return lines_; }
+  Arithmetic arithmetic() const { return arithmetic_; }
 
-  /// The column's place in its panel's first line. The lines lie kPanel apart, after two more: the bias, and
-  /// what a unit of each column's integers is worth.
+  /// The column's place in its panel's first line. The lines lie kPanel apart, after three more: the bias,
+  /// what a unit of each column's integers is worth, and their sum.
   const float* weights(Index column) const { return data_.get() + place_of(column); }
-  static constexpr Index kBias = -2 * kPanel, kUnit = -kPanel;
+  static constexpr Index kBias = -3 * kPanel, kUnit = -2 * kPanel, kSum = -kPanel;
 
  private:
   Index place_of(Index column) const {
-    return (column / kPanel * (2 + lines_) + 2) * kPanel + column % kPanel;
+    return (column / kPanel * (3 + lines_) + 3) * kPanel + column % kPanel;
   }
 
   Index columns_;
   Index depth_;
-  bool in_integers_;
+  Arithmetic arithmetic_;
   Index lines_;
   Aligned<float> data_;
 };
@@ -79,7 +80,8 @@ struct Geometry {
   Index out_bands() const { return (bands - kernel_bands) / stride_bands + 1; }
 };
 
-/// The depth of `weights` runs over [kernel frame][kernel band][channel].
+/// The depth of `weights` runs over [kernel frame][kernel band][channel]. In integers, the channels are a
+/// multiple of 4.
 void convolve(const float* input, const Geometry& geometry, const PackedMatrix& weights,
               Activation activation, float* output);
 
@@ -111,9 +113,12 @@ struct Recurrence {
   Index silent_steps;  // how many first steps write no output
   float* output;
   Index output_batch_stride, output_step_stride;
+  /// The state before the first step; zeros if null.
+  const float* start = nullptr;
+  Index start_batch_stride = 0;
 };
 
-/// `weights` maps the state to the three gates; the state's size is a multiple of kPanel.
+/// `weights` maps the state to the three gates, in 16 bits or floats; the state's size is a multiple of kPanel.
 void run_gru(const Recurrence& recurrence, const PackedMatrix& weights);
 
 void activate(const float* input, Index count, Activation activation, float* output);

@@ -26,9 +26,10 @@ struct Product {
 };
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): std::array would drop the vectors' alignment attributes
-template <bool kIntegers, Index kRows, Index kVectors>
+template <Arithmetic kArithmetic, Index kRows, Index kVectors>
 HWY_NOINLINE void multiply_tile(const Product& product, Index first_row, Index first_column) {
   const auto& [rows, matrix, bounds, output] = product;
+  constexpr bool kIntegers = kArithmetic != Arithmetic::floats;
   const float* weights[kVectors];
   using Sums = std::conditional_t<kIntegers, Words, Tag>;
   hn::Vec<Sums> sums[kRows][kVectors];
@@ -51,7 +52,9 @@ HWY_NOINLINE void multiply_tile(const Product& product, Index first_row, Index f
         const Vector value = splat(starts[r][k]);
         HWY_UNROLL(4)
         for (Index v = 0; v < kVectors; ++v) {
-          if constexpr (kIntegers) {
+          if constexpr (kArithmetic == Arithmetic::bits8) {
+            sums[r][v] = multiply_add_quads(value, factors[v], sums[r][v]);
+          } else if constexpr (kIntegers) {
             sums[r][v] = multiply_add_pairs(value, factors[v], sums[r][v]);
           } else {
             sums[r][v] = hn::MulAdd(value, factors[v], sums[r][v]);
@@ -68,16 +71,20 @@ HWY_NOINLINE void multiply_tile(const Product& product, Index first_row, Index f
   float* to = whole ? corner : edge[0];
   const Index stride = whole ? columns : kVectors * kLanes;
   const Bounds bound = bounds;  // copies, which no store can change
-  const float* row_units = kIntegers ? rows.units + first_row : nullptr;
+  const Scale* scales = kIntegers ? rows.scales + first_row : nullptr;
   HWY_UNROLL(4)
   for (Index v = 0; v < kVectors; ++v) {
     const Vector bias = load(weights[v] + PackedMatrix::kBias);
     const Vector unit = load(weights[v] + PackedMatrix::kUnit);
+    const Vector weight_sum = load(weights[v] + PackedMatrix::kSum);
     HWY_UNROLL(6)
     for (Index r = 0; r < kRows; ++r) {
       Vector result;
       if constexpr (kIntegers) {
-        result = hn::MulAdd(hn::ConvertTo(Tag(), sums[r][v]) * splat(row_units[r]), unit, bias);
+        result = hn::ConvertTo(Tag(), sums[r][v]);
+        if constexpr (kArithmetic == Arithmetic::bits8)
+          result = hn::NegMulAdd(splat(scales[r].zero), weight_sum, result);
+        result = hn::MulAdd(result * splat(scales[r].unit), unit, bias);
       } else {
         result = sums[r][v] + bias;
       }
@@ -89,35 +96,32 @@ HWY_NOINLINE void multiply_tile(const Product& product, Index first_row, Index f
 }
 // NOLINTEND(modernize-avoid-c-arrays)
 
-template <bool kIntegers, Index kRows, Index kVectors>
+template <Arithmetic kArithmetic, Index kRows, Index kVectors>
 void multiply_rows(const Product& product, Index row, Index column) {
   // Two even tiles beat a full one and a thin one: a thin tile waits for its weights.
   const auto fits = [&](Index left) {
     return left >= kRows && (kRows < 5 || left == kRows || left > kRows + 2);
   };
   for (; fits(product.rows.count - row); row += kRows)
-    multiply_tile<kIntegers, kRows, kVectors>(product, row, column);
+    multiply_tile<kArithmetic, kRows, kVectors>(product, row, column);
   if constexpr (kRows > 1) {
-    if (row < product.rows.count) multiply_rows<kIntegers, kRows - 1, kVectors>(product, row, column);
+    if (row < product.rows.count) multiply_rows<kArithmetic, kRows - 1, kVectors>(product, row, column);
   }
 }
 
-template <bool kIntegers, Index kVectors = kTileVectors>
+template <Arithmetic kArithmetic, Index kVectors = kTileVectors>
 void multiply_columns(const Product& product, Index column = 0) {
   for (; column + (kVectors - 1) * kLanes < product.matrix.columns(); column += kVectors * kLanes)
-    multiply_rows<kIntegers, kTileRows, kVectors>(product, 0, column);
-  if constexpr (kVectors > 1) multiply_columns<kIntegers, kVectors - 1>(product, column);
+    multiply_rows<kArithmetic, kTileRows, kVectors>(product, 0, column);
+  if constexpr (kVectors > 1) multiply_columns<kArithmetic, kVectors - 1>(product, column);
 }
 
 /// Each sum is taken in the same order whatever the tile, so a row's result does not depend on its
 /// neighbours in a batch.
-inline void multiply(const Rows& rows, const PackedMatrix& matrix, Activation activation, float* output) {
+template <Arithmetic kArithmetic>
+void multiply(const Rows& rows, const PackedMatrix& matrix, Activation activation, float* output) {
   const Bounds bounds(activation);
-  if (matrix.in_integers()) {
-    multiply_columns<true>({round_rows(rows, matrix.lines()), matrix, bounds, output});
-  } else {
-    multiply_columns<false>({rows, matrix, bounds, output});
-  }
+  multiply_columns<kArithmetic>({rows, matrix, bounds, output});
   if (!bounds.whole) activate_simd(output, rows.count * matrix.columns(), activation, output);
 }
 

@@ -37,10 +37,18 @@ void run_gru_simd(const Recurrence& r, const PackedMatrix& weights) {
   float* gates = states + batch * size;
   std::fill_n(states, batch * size, 0.0F);
   std::vector<const float*> starts(batch);
-  for (Index item = 0; item < batch; ++item) starts[item] = states + item * size;
+  for (Index item = 0; item < batch; ++item) {
+    starts[item] = states + item * size;
+    if (r.start != nullptr) std::copy_n(r.start + item * r.start_batch_stride, size, states + item * size);
+  }
 
   for (Index step = 0; step < r.steps; ++step) {
-    multiply({starts.data(), batch, 1, size, 0}, weights, Activation::none, gates);
+    if (const Rows rows{starts.data(), batch, 1, size, 0}; weights.arithmetic() == Arithmetic::floats) {
+      multiply<Arithmetic::floats>(rows, weights, Activation::none, gates);
+    } else {
+      multiply<Arithmetic::bits16>(round_frames<Arithmetic::bits16>(rows, {1, size, 0}), weights,
+                                   Activation::none, gates);
+    }
     // Apart, so that no long chain of operations waits for the one before it.
     const Index place = r.projection_offset + step * r.projection_step_stride;
     for (Index item = 0; item < batch; ++item) {

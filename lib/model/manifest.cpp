@@ -83,7 +83,10 @@ MemberSpec read_member(const Table& table, const Manifest& manifest) {
                     .weight = table.number("weight", kWeight, 1),
                     .backbone = table.text("backbone", ""),
                     .integers = table.flag("integers", false),
+                    .bits = table.integer("bits", {8, 16}, 16),
                     .trunks = table.texts("trunks")};
+  if (member.bits != 16 && (member.bits != 8 || !member.integers))
+    table.reject("bits", "must be 16, or 8 with integers = true");
   if (std::ranges::contains(manifest.members, name, &MemberSpec::name))
     table.reject("name", "is that of an earlier member");
   if (!member.backbone.empty()) manifest.backbone(member.backbone);
@@ -152,6 +155,7 @@ Table table_of(const MemberSpec& member) {
   table.set_number("weight", member.weight);
   if (!member.backbone.empty()) table.set_text("backbone", member.backbone);
   if (member.integers) table.set_flag("integers", true);
+  if (member.bits != 16) table.set_number("bits", member.bits);
   if (!member.labels.empty()) table.set_texts("labels", member.labels);
   if (!member.trunks.empty()) table.set_texts("trunks", member.trunks);
   if (!member.options.keys().empty()) table.set_table("options", member.options, true);

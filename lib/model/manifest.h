@@ -28,8 +28,9 @@ struct MemberSpec {
   double weight = 1;
   /// The backbone that it runs frozen, if any.
   std::string backbone;
-  /// Whether a CPU may multiply in 16-bit integers.
+  /// Whether a CPU may multiply in integers, and in how few bits in the trunk.
   bool integers = false;
+  int bits = 16;
   /// The classes that it scores, in the order of its outputs. Empty: all the model's.
   std::vector<std::string> labels = {};
   /// Its share in single classes, where that is not `weight`.

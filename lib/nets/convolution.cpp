@@ -78,7 +78,7 @@ class ConvolutionLayer final : public SlidingLayer {
         kernels::WinogradKernel::pays_off(rows.size(3), rows.size(0), bands)) {
       winograd_.emplace(values, bias, rows.size(0), rows.size(1), rows.size(3));
     } else {
-      packed_.emplace(values, bias, rows.size(0), depth_, arithmetic);
+      packed_.emplace(values, bias, rows.size(0), depth_, rows.size(3) % 4 == 0 ? arithmetic : Arithmetic::floats);
     }
     weight_.reset();
   }
@@ -126,7 +126,7 @@ class ConvolutionLayer final : public SlidingLayer {
 }  // namespace
 
 void Builder::convolution(const std::string& name, const Convolution& spec) {
-  add(std::make_unique<ConvolutionLayer>(*weights_, name, spec, bands_, channels_, arithmetic_));
+  add(std::make_unique<ConvolutionLayer>(*weights_, name, spec, bands_, channels_, arithmetic()));
   apply(spec.slide);
   if (spec.channels > 0) channels_ = spec.channels;
 }

@@ -13,7 +13,7 @@ namespace sed::nets {
 
 Network::Network(const MemberSpec& member, int classes, Weights& weights, Weights* backbone) {
   Builder builder(*this, weights, backbone, classes,
-                  member.integers ? Arithmetic::integers : Arithmetic::floats);
+                  !member.integers ? Arithmetic::floats : member.bits == 8 ? Arithmetic::bits8 : Arithmetic::bits16);
   architecture_named(member.architecture)(builder, member.options);
   member.options.reject_unread();
   builder.start_head();
@@ -59,6 +59,11 @@ Builder::Builder(Network& network, Weights& weights, Weights* backbone, int clas
       arithmetic_(arithmetic) {}
 
 void Builder::add(std::unique_ptr<Layer> layer) { sequence_->add(std::move(layer)); }
+
+/// A head's errors reach the scores directly.
+Arithmetic Builder::arithmetic() const {
+  return in_head_ ? std::min(arithmetic_, Arithmetic::bits16) : arithmetic_;
+}
 
 void Builder::input(std::string_view front_end) {
   if (sequence_ != nullptr) end_path();

@@ -28,6 +28,8 @@ class Network {
   /// The length of a frame of scores.
   Samples frame() const { return frame_; }
   bool clip_level() const { return clip_level_; }
+  /// Whether a frame's scores depend on earlier frames of the trunk's output.
+  bool head_looks_back() const { return head_looks_back_; }
   /// Windows start at multiples of this, so that all frames lie on grids fixed at the stream's start.
   Samples step() const;
   /// The length and the width of a frame of SideOutputs::embedding.
@@ -48,6 +50,7 @@ class Network {
   Sequence joined_head_;
   Samples frame_ = 0;
   bool clip_level_ = false;
+  bool head_looks_back_ = true;
   Samples embedding_stride_ = 0;
   int embedding_channels_ = 0;
 };

@@ -185,7 +185,7 @@ TEST_P(StreamingArchitecture, ScoresEveryWholeFrameOfTheShortestStreamsAndAtLeas
 
 INSTANTIATE_TEST_SUITE_P(All, StreamingArchitecture,
                          testing::Values("rcrnn", "cdur-mr", "vit-gru", "passt", "efficientnet-b0",
-                                         "rcrnn-passt pool_frames = 5"));
+                                         "rcrnn-passt pool_frames = 5", "stream-crnn carry = true"));
 
 class ShippedModel : public testing::TestWithParam<const char*> {
  protected:
@@ -294,7 +294,7 @@ class Parity : public Streaming {
 
   /// Long enough to fill the window, after which the recorded hops apply.
   void expect_live_hops_agree(const Device& device, float tolerance) const {
-    write_seeded_model(scratch_.path(), {"crnn-small", "stream-crnn"}, kOwnDelays);
+    write_seeded_model(scratch_.path(), {"crnn-small", "stream-crnn carry = true"}, kOwnDelays);
     expect_agreement(device, {}, 13, tolerance);
   }
 

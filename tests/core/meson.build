@@ -3,6 +3,7 @@ suites += {
   'engine': [
     files(
       'engine_test.cpp',
+      'kernels_test.cpp',
       'networks_test.cpp',
     ),
     [],

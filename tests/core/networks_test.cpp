@@ -1,10 +1,3 @@
-#include <ATen/CPUGeneratorImpl.h>
-#include <ATen/TensorOperators.h>
-#include <ATen/ops/empty_like.h>
-#include <ATen/ops/logspace.h>
-#include <ATen/ops/randn.h>
-
-#include "kernels/kernels.h"
 #include "model/locate.h"
 #include "support/files.h"
 #include "support/instruction_sets.h"
@@ -20,10 +13,10 @@ const FrontEnds& all_front_ends() {
   return kAll;
 }
 
-void expect_reference(const std::string& description, nets::Weights& weights) {
+void expect_reference(const std::string& description, nets::Weights& weights, const std::string& options = "") {
   static const nets::Tensors kReference = nets::load_tensors(fixture("networks.safetensors"));
   static const Features kFeatures = features_of(seeded_audio(33'600), all_front_ends());
-  const nets::Network network(member_of(description), 10, weights, &weights);
+  const nets::Network network(member_of(description + options), 10, weights, &weights);
   nets::Pass pass{.wants_clip_scores = true};
   const at::Tensor frames = network.forward(tensors_of(kFeatures, all_front_ends(), kFeatures.end), pass);
   EXPECT_THAT(values_of(frames),
@@ -57,33 +50,12 @@ TEST(Kernels, AgreeOnEveryInstructionSetOfThisMachine) {
   });
 }
 
-TEST(Kernels, IntegersComeNearTheExactProductAtAnyScaleAndNeverOverflow) {
-  constexpr int kRows = 101;
-  constexpr int kColumns = 50;
-  auto generator = at::make_generator<at::CPUGeneratorImpl>(1);
-  for (const int depth : {33, 1024}) {
-    const at::Tensor input = at::randn({kRows, depth}, generator) * at::logspace(-9, 9, kRows).unsqueeze(1);
-    const at::Tensor weights = at::randn({kColumns, depth}, generator);
-    // The largest sums, the largest single values, and nothing at all.
-    for (const at::Tensor& matrix : {input, weights}) {
-      matrix.slice(0, 0, 5).zero_();
-      matrix[0].fill_(6);
-      matrix[1].fill_(-6);
-      matrix[2][depth - 1].fill_(6);
-      matrix[3][depth - 1].fill_(-6);
-    }
-    const at::Tensor scale = (input.norm(2, 1, true) * weights.norm(2, 1)).clamp_min(1e-20);
-    on_every_instruction_set([&] {
-      const kernels::PackedMatrix matrix(weights.const_data_ptr<float>(), nullptr, kColumns, depth,
-                                         kernels::Arithmetic::integers);
-      const at::Tensor output = at::empty_like(scale);
-      kernels::convolve(input.const_data_ptr<float>(), {.frames = kRows, .channels = depth}, matrix,
-                        kernels::Activation::none, output.mutable_data_ptr<float>());
-      const at::Tensor error = (output - input.mm(weights.t())).abs() / scale;
-      EXPECT_LT(error.max().item<float>(), 1e-3);
-      EXPECT_LT(error.mean().item<float>(), 2e-5);
-    });
-  }
+TEST(CarriedGru, ScoresAClipAsThePlainOneDoes) {
+  const nets::Tensors tensors = seeded_tensors(member_of("stream-crnn"));
+  nets::Weights frozen(tensors, "seeded", {});
+  expect_reference("stream-crnn", frozen, " carry = true");
+  nets::Weights trainable(tensors, 0, at::kCPU);
+  expect_reference("stream-crnn", trainable, " carry = true");
 }
 
 TEST(Yamnet, AgreesWithLiteRtOnSingleWindows) {

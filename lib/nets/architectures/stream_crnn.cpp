@@ -47,7 +47,8 @@ void stream_crnn(Builder& net, const Table& options) {
   }
   net.mark_embedding();
   net.dropout(options.number("dropout", {0, 0.9}, 0.1));
-  net.bidirectional_gru("gru", options.integer("gru", kGruSize, 64), 1);
+  const int gru = options.integer("gru", kGruSize, 64);
+  options.flag("carry", false) ? net.carried_gru("gru", gru) : net.bidirectional_gru("gru", gru, 1);
   net.classifier({.pooling = Pooling::linear_softmax, .subframes = 2});
 }
 
