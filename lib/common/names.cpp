@@ -93,7 +93,8 @@ std::size_t index_of_label(std::string_view typed, std::span<const std::string> 
 
 std::size_t valid_utf8(std::string_view text) {
   std::size_t size = 0;
-  while (size < text.size()) {
+  const auto is_ascii = [](char byte) { return static_cast<signed char>(byte) > 0; };
+  while ((size = std::find_if_not(text.begin() + size, text.end(), is_ascii) - text.begin()) < text.size()) {
     const Letter letter = first_letter(text.substr(size));
     if (letter.code <= 0) break;
     size += letter.size;

@@ -15,37 +15,52 @@ bool reaches(double part, double share, double whole) {
   return std::rint(part * 1e6) >= std::rint(share * whole * 1e6);
 }
 
+/// What the judges of all classes need of the truth, found once.
+struct Totals {
+  explicit Totals(const Truth& truth) : class_seconds(truth.labels.size()) {
+    for (const Truth::Clip& clip : truth.clips) {
+      std::vector<std::size_t>& own = present.emplace_back();
+      for (std::size_t k = 0; k < clip.events.size(); ++k) {
+        if (!clip.events[k].empty()) own.push_back(k);
+        for (const Span& event : clip.events[k]) class_seconds[k] += event.length();
+      }
+    }
+  }
+
+  std::vector<double> class_seconds;
+  std::vector<std::vector<std::size_t>> present;  // each clip's classes
+};
+
 /// Judges the detections of one class.
 class Judge {
  public:
-  Judge(const Truth& truth, std::size_t class_index, const Criteria& criteria)
-      : class_(class_index), criteria_(criteria), cross_costs_(truth.labels.size()) {
+  /// Without `totals`, no cross-trigger is counted.
+  Judge(const Truth& truth, std::size_t class_index, const Criteria& criteria, const Totals* totals)
+      : truth_(truth),
+        class_(class_index),
+        criteria_(criteria),
+        totals_(criteria.cross_trigger_weight > 0 ? totals : nullptr) {
     double seconds = 0;
     for (const Truth::Clip& clip : truth.clips) {
       seconds += clip.duration;
       true_events_ += static_cast<int>(clip.events[class_].size());
-      for (std::size_t k = 0; k < cross_costs_.size(); ++k) {
-        for (const Span& event : clip.events[k]) cross_costs_[k] += event.length();
-      }
     }
     false_cost_ = kHour / seconds;
-    const auto others = static_cast<double>(cross_costs_.size() - 1);
-    for (std::size_t k = 0; k < cross_costs_.size(); ++k) {
-      const bool counted = k != class_ && cross_costs_[k] > 0;
-      cross_costs_[k] = counted ? criteria.cross_trigger_weight * kHour / cross_costs_[k] / others : 0;
-    }
   }
 
   int true_events() const { return true_events_; }
   double true_rate(int true_positives) const { return true_positives / std::max(1.0, 1.0 * true_events_); }
 
-  void start_clip(const Truth::Clip& clip) {
-    events_ = clip.events[class_];
+  void start_clip(std::size_t index) {
+    const ClipEvents& all = truth_.clips[index].events;
+    events_ = all[class_];
     covered_.assign(events_.size(), 0);
     rivals_.clear();
-    for (std::size_t k = 0; k < cross_costs_.size(); ++k) {
-      if (cross_costs_[k] > 0 && !clip.events[k].empty())
-        rivals_.emplace_back(&clip.events[k], cross_costs_[k]);
+    if (totals_ == nullptr) return;
+    const auto others = static_cast<double>(all.size() - 1);
+    for (const std::size_t k : totals_->present[index]) {
+      if (k != class_)
+        rivals_.emplace_back(&all[k], criteria_.cross_trigger_weight * kHour / totals_->class_seconds[k] / others);
     }
   }
 
@@ -74,11 +89,12 @@ class Judge {
   }
 
  private:
+  const Truth& truth_;
   std::size_t class_;
   Criteria criteria_;
+  const Totals* totals_;
   int true_events_ = 0;
   double false_cost_ = 0;
-  std::vector<double> cross_costs_;
 
   Spans events_;
   std::vector<double> covered_;                          // of each of them, by relevant detections
@@ -91,7 +107,7 @@ std::pair<Counts, double> tally(Judge& judge, const Truth& truth, const Detectio
   Counts counts{judge.true_events()};
   double false_rate = 0;
   for (std::size_t i = 0; i < truth.clips.size(); ++i) {
-    judge.start_clip(truth.clips[i]);
+    judge.start_clip(i);
     for (const Span& detection : detections[i][class_index]) {
       const double rate = judge.false_rate(detection);
       false_rate += rate;
@@ -167,20 +183,11 @@ Curve staircase(Curve points) {
   return curve;
 }
 
-}  // namespace
-
-Counts count_intersections(const Truth& truth, const Detections& detections, std::size_t class_index,
-                           const Criteria& criteria) {
-  Judge judge(truth, class_index, criteria);
-  return tally(judge, truth, detections, class_index).first;
-}
-
-Curve class_curve(const Truth& truth, std::span<const Track> tracks, std::size_t class_index,
-                  std::size_t column, const Criteria& criteria) {
-  Judge judge(truth, class_index, criteria);
+/// One class over every threshold.
+Curve class_curve(Judge& judge, std::span<const Track> tracks, std::size_t column) {
   std::vector<Change> changes;
   for (std::size_t i = 0; i < tracks.size(); ++i) {
-    judge.start_clip(truth.clips[i]);
+    judge.start_clip(i);
     sweep(tracks[i].edges, tracks[i].scores[column], judge, changes);
   }
   std::ranges::sort(changes, std::greater(), &Change::score);
@@ -196,18 +203,31 @@ Curve class_curve(const Truth& truth, std::span<const Track> tracks, std::size_t
   return staircase(std::move(points));
 }
 
-std::vector<Curve> class_curves(const Truth& truth, std::span<const Track> tracks, const Criteria& criteria) {
+}  // namespace
+
+Counts count_intersections(const Truth& truth, const Detections& detections, std::size_t class_index,
+                           const Criteria& criteria) {
+  Judge judge(truth, class_index, criteria, nullptr);
+  return tally(judge, truth, detections, class_index).first;
+}
+
+std::vector<Curve> class_curves(const Truth& truth, std::span<const Track> tracks, const Criteria& criteria,
+                                std::span<const std::size_t> columns) {
+  const Totals totals(truth);
   std::vector<Curve> curves;
-  for (std::size_t c = 0; c < truth.labels.size(); ++c)
-    curves.push_back(class_curve(truth, tracks, c, c, criteria));
+  for (std::size_t c = 0; c < truth.labels.size(); ++c) {
+    Judge judge(truth, c, criteria, &totals);
+    curves.push_back(class_curve(judge, tracks, columns.empty() ? c : columns[c]));
+  }
   return curves;
 }
 
 std::vector<Curve> class_curves(const Truth& truth, std::span<const Detections> thresholds,
                                 const Criteria& criteria) {
+  const Totals totals(truth);
   std::vector<Curve> curves;
   for (std::size_t c = 0; c < truth.labels.size(); ++c) {
-    Judge judge(truth, c, criteria);
+    Judge judge(truth, c, criteria, &totals);
     Curve points;
     for (const Detections& detections : thresholds) {
       const auto [counts, false_rate] = tally(judge, truth, detections, c);
@@ -219,21 +239,27 @@ std::vector<Curve> class_curves(const Truth& truth, std::span<const Detections> 
 }
 
 Curve combine(const std::vector<Curve>& classes) {
+  struct Rise {
+    double false_rate;
+    double from, to;
+  };
+  std::vector<Rise> rises;
+  for (const Curve& curve : classes) {
+    for (double before = 0; const OperatingPoint& point : curve)
+      rises.push_back({point.false_rate, std::exchange(before, point.true_rate), point.true_rate});
+  }
+  std::ranges::sort(rises, {}, &Rise::false_rate);
   Curve combined;
-  for (const Curve& curve : classes) combined.insert(combined.end(), curve.begin(), curve.end());
-  std::ranges::sort(combined, {}, &OperatingPoint::false_rate);
-  const auto count = static_cast<double>(classes.size());
-  for (OperatingPoint& point : combined) {
-    double mean = 0;
-    double mean_square = 0;
-    for (const Curve& curve : classes) {
-      const double rate =
-          std::prev(std::ranges::upper_bound(curve, point.false_rate, {}, &OperatingPoint::false_rate))
-              ->true_rate;
-      mean += rate / count;
-      mean_square += rate * rate / count;
-    }
-    point.true_rate = std::max(0.0, mean - std::sqrt(std::max(0.0, mean_square - mean * mean)));
+  // Wide, since the deviation is the root of a difference of these.
+  long double mean = 0;
+  long double mean_square = 0;
+  for (const Rise& rise : rises) {
+    const long double step = (static_cast<long double>(rise.to) - rise.from) / classes.size();
+    mean += step;
+    mean_square += step * (static_cast<long double>(rise.to) + rise.from);
+    if (combined.empty() || combined.back().false_rate != rise.false_rate) combined.push_back({rise.false_rate});
+    const long double deviation = std::sqrt(std::max(0.0L, mean_square - mean * mean));
+    combined.back().true_rate = static_cast<double>(std::max(0.0L, mean - deviation));
   }
   return combined;
 }

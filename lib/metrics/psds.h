@@ -41,10 +41,9 @@ using Curve = std::vector<OperatingPoint>;
 Counts count_intersections(const Truth& truth, const Detections& detections, std::size_t class_index,
                            const Criteria& criteria = kIntersection);
 
-/// One class over every threshold. `column` is its place in the tracks.
-Curve class_curve(const Truth& truth, std::span<const Track> tracks, std::size_t class_index,
-                  std::size_t column, const Criteria& criteria);
-std::vector<Curve> class_curves(const Truth& truth, std::span<const Track> tracks, const Criteria& criteria);
+/// Each class over every threshold. `columns` are their places in the tracks, if those have other classes too.
+std::vector<Curve> class_curves(const Truth& truth, std::span<const Track> tracks, const Criteria& criteria,
+                                std::span<const std::size_t> columns = {});
 /// From detections at several fixed thresholds.
 std::vector<Curve> class_curves(const Truth& truth, std::span<const Detections> thresholds,
                                 const Criteria& criteria);

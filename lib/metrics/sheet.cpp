@@ -132,6 +132,7 @@ Sheet::Sheet(const std::filesystem::path& path, std::vector<std::string> columns
     columns_.assign(header.begin(), header.end());
     if (!is_header(fields)) return;
   }
+  for (const std::string& column : columns_) places_.emplace(column, places_.size());
   while (splitter.next_row(fields)) {
     lines_.push_back(splitter.line());
     if (fields.size() > columns_.size()) {
@@ -144,8 +145,9 @@ Sheet::Sheet(const std::filesystem::path& path, std::vector<std::string> columns
 }
 
 std::optional<std::size_t> Sheet::find_column(std::string_view name) const {
-  const std::optional<std::size_t> found = find_label(name, columns_);
-  if (found && std::ranges::count(columns_, columns_[*found]) > 1)
+  const auto exact = places_.find(name);
+  const std::optional<std::size_t> found = exact != places_.end() ? exact->second : find_label(name, columns_);
+  if (found && places_.count(columns_[*found]) > 1)
     fail("{}:{}: there are two columns \"{}\".", path_, header_line_, name);
   return found;
 }

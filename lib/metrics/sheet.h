@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 namespace sed::metrics {
@@ -36,6 +37,7 @@ class Sheet {
   std::string path_;
   std::string content_;  // the cells point into it
   std::vector<std::string> columns_;
+  std::unordered_multimap<std::string_view, std::size_t> places_;  // of the columns
   std::vector<std::string_view> cells_;
   std::vector<int> lines_;
   int header_line_ = 1;

@@ -31,12 +31,7 @@ Tuner::Tuner(const Truth& truth, const std::vector<std::string>& model_labels, s
 
 double Tuner::objective(const std::vector<Track>& filtered) const {
   double sum = 0;
-  for (const Criteria& criteria : criteria_) {
-    std::vector<Curve> curves;
-    for (std::size_t c = 0; c < columns_.size(); ++c)
-      curves.push_back(class_curve(truth_, filtered, c, columns_[c], criteria));
-    sum += psds(curves);
-  }
+  for (const Criteria& criteria : criteria_) sum += psds(class_curves(truth_, filtered, criteria, columns_));
   return sum / static_cast<double>(criteria_.size());
 }
 
@@ -67,13 +62,12 @@ std::vector<Samples> Tuner::medians(const std::vector<Track>& tracks, std::vecto
   for (const int frames : kMedianFrames) {
     const Samples length = frames * to_samples(framed->edges[1]);
     const std::vector<Track> trial = filtered(tracks, std::vector(start.size(), length));
+    std::vector<std::vector<Curve>> curves;
+    for (const Criteria& criteria : criteria_) curves.push_back(class_curves(truth_, trial, criteria, columns_));
     for (std::size_t c = 0; c < columns_.size(); ++c) {
       if (frames > 1 && length > longest[columns_[c]]) continue;
       double result = 0;
-      for (const Criteria& criteria : criteria_) {
-        result += area(class_curve(truth_, trial, c, columns_[c], criteria)) /
-                  static_cast<double>(criteria_.size());
-      }
+      for (const std::vector<Curve>& each : curves) result += area(each[c]) / static_cast<double>(curves.size());
       if (result > best[c] + kClearGain) std::tie(best[c], start[columns_[c]]) = std::pair(result, length);
     }
   }

@@ -74,10 +74,9 @@ double mean_f1(const Results& results) {
 }
 
 double psds(const Results& results, const metrics::Criteria& criteria) {
+  const std::vector<metrics::Curve> all = metrics::class_curves(results.truth, results.tracks, criteria);
   std::vector<metrics::Curve> curves;
-  for (const std::size_t c : present(results.truth)) {
-    curves.push_back(metrics::class_curve(results.truth, results.tracks, c, c, criteria));
-  }
+  for (const std::size_t c : present(results.truth)) curves.push_back(all[c]);
   return metrics::psds(curves);
 }
 
