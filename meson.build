@@ -2,7 +2,8 @@ project('gst-sed', 'cpp', 'c',
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 1.13',
-  default_options: ['cpp_std=c++23', 'c_std=c23', 'warning_level=2', 'buildtype=release', 'optimization=2'],
+  default_options: ['cpp_std=c++23', 'c_std=c23', 'warning_level=2', 'buildtype=release', 'optimization=2',
+                    'b_ndebug=if-release'],
 )
 
 fs = import('fs')

@@ -6,6 +6,7 @@
 
 #include "common/fail.h"
 #include "nets/building.h"
+#include "nets/network.h"
 
 namespace sed::nets {
 namespace {

@@ -99,7 +99,11 @@ TEST_F(Training, GoesOnFromAnotherModelsMember) {
   EXPECT_THAT(first_layer("second", "only"), Pointwise(FloatNear(0.003), first_layer("first", "only")));
   EXPECT_NE(first_layer("second", "only"), first_layer("first", "only"));
   EXPECT_THAT(error_of([&] { train(recipe(tiny_member("other"), {start}), "third"); }),
-              HasSubstr("other.safetensors"));
+              HasSubstr("no member other"));
+
+  fs::rename(scratch_ / "clips/_other", scratch_ / "clips/Hiss");
+  ASSERT_TRUE(train(recipe(tiny_member("only"), {start, "training.rate=0.0002"}), "more classes"));
+  EXPECT_THAT(first_layer("more classes", "only"), Pointwise(FloatNear(0.003), first_layer("first", "only")));
 }
 
 TEST_F(Training, ResumesWithoutTheModelThatItStartedFrom) {

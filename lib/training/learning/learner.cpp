@@ -76,7 +76,7 @@ Learner::Learner(const ModelFolder& folder, const Dataset& dataset, std::size_t 
 nets::Tensors Learner::starting_weights() const {
   if (!saved_.empty()) return section(saved_, "student/");
   if (!settings_.start_from_model.empty())
-    return folder_.load_from_model(member_, settings_.start_from_model);
+    return folder_.start_from_model(member_, settings_.start_from_model);
   if (settings_.start_from.empty()) return {};
   nets::Weights blank({}, 0, at::kCPU);
   folder_.build(member_, blank);

@@ -89,6 +89,24 @@ nets::Tensors ModelFolder::load_from_model(std::size_t member, const std::string
   return load(find_model(model) / weights_path(member).filename(), member, metadata);
 }
 
+nets::Tensors ModelFolder::start_from_model(std::size_t member, const std::string& model) const {
+  const fs::path folder = find_model(model);
+  const Manifest other = Manifest::load(folder);
+  const MemberSpec& own = recipe_.manifest.members[member];
+  const auto source = std::ranges::find(other.members, own.name, &MemberSpec::name);
+  if (source == other.members.end() || source->architecture != own.architecture)
+    fail("The model \"{}\" has no member {} of the architecture {}.", model, own.name, own.architecture);
+  nets::Tensors tensors = nets::load_tensors(folder / own.weights_file());
+  if (other.labels_of(*source) != recipe_.manifest.classes.labels) {
+    std::erase_if(tensors, [](const auto& entry) {
+      return entry.first.starts_with("scores.") || entry.first.starts_with("attention.");
+    });
+  }
+  nets::Weights trial(tensors, 0, at::kCPU);
+  build(member, trial);  // a layer of another size is refused now
+  return tensors;
+}
+
 bool ModelFolder::complete() const {
   for (std::size_t member = 0; member < recipe_.training.size(); ++member) {
     if (!is_finished(member)) return false;

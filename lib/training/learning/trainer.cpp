@@ -162,7 +162,7 @@ bool train(const Recipe& recipe, const TrainingJob& job) try {
     folder.build(member, weights);
     if (!folder.has_checkpoint(member)) {
       if (!settings.start_from.empty()) locate(recipe.manifest.backbone(settings.start_from));
-      if (!settings.start_from_model.empty()) folder.load_from_model(member, settings.start_from_model);
+      if (!settings.start_from_model.empty()) folder.start_from_model(member, settings.start_from_model);
     }
     const bool untrained = weights.trained().empty() || settings.epochs == 0;
     if (untrained) folder.finish(member, weights.trained());
