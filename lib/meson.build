@@ -135,5 +135,6 @@ if torch_cuda.found() and cuda_dep.found()
   )
 endif
 
+subdir('audio')
 subdir('metrics')
 subdir('training')

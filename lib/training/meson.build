@@ -1,4 +1,3 @@
-sndfile_dep = dependency('sndfile', required: get_option('training'))
 soxr_dep = dependency('soxr', required: get_option('training'))
 if not (sndfile_dep.found() and soxr_dep.found())
   training_dep = disabler()
@@ -45,7 +44,7 @@ training = static_library('sedtraining',
   ),
   cpp_args: vectorise,
   link_whole: [metrics, training_tensor_code],
-  dependencies: [sedcore_inner_dep, sndfile_dep, soxr_dep],
+  dependencies: [sedcore_inner_dep, audio_dep, sndfile_dep, soxr_dep],
 )
 training_dep = declare_dependency(
   link_with: training,

@@ -49,8 +49,14 @@ TEST_F(Sedlab, SaysWhatItFoundAndWhatItLeftOut) {
   scratch_.write("clips/Hum/0.txt", "0.200000\t0.800000\tStray\n");
   fs::create_directories(scratch_ / "clips/.Trash");
   fs::rename(scratch_ / "clips/Hum/9.wav", scratch_ / "clips/.Trash/9.wav");
+  scratch_.write("clips/Hum/take.xyz", "of a recorder that nobody knows");
+  ASSERT_THAT(
+      run("cd clips/Hum && ffmpeg -v error -i 1.wav -map 0 -map 0 phone.m4a && rm 1.wav", scratch_.path()),
+      Succeeds());
   const Outcome outcome = sedlab("train tiny.toml --output model --data clips");
   EXPECT_THAT(outcome.err, HasSubstr(" 9 with Hum\n"));
+  EXPECT_THAT(outcome.err, HasSubstr("Left out \"clips/Hum/take.xyz\""));
+  EXPECT_THAT(outcome.err, HasSubstr("\"clips/Hum/phone.m4a\": Of its 2 audio tracks"));
   EXPECT_THAT(outcome.err, HasSubstr("Left out \"clips/Hum/0.txt\""));
   EXPECT_THAT(Manifest::load(scratch_ / "model").classes.labels, ElementsAre("Hum", "Whistle"));
 }

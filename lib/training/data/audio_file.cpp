@@ -1,13 +1,13 @@
 #include "training/data/audio_file.h"
 
 #include <soxr.h>
-#include <strings.h>
 
 #include <algorithm>
-#include <array>
 #include <memory>
 #include <sndfile.hh>
 
+#include "audio/find.h"
+#include "audio/reader.h"
 #include "common/fail.h"
 #include "common/files.h"
 
@@ -15,11 +15,18 @@ namespace sed::training {
 namespace fs = std::filesystem;
 namespace {
 
-SndfileHandle open_audio(const fs::path& path) {
+/// Runs one of a Reader's calls, whose errors do not name the file.
+auto naming(const fs::path& path, const auto& call) try { return call(); } catch (const Error& error) {
   if (!fs::exists(path)) fail("The audio file \"{}\" does not exist.", path.native());
-  SndfileHandle file(path.c_str());
-  if (file.error() != 0) fail("Cannot read the audio file \"{}\": {}", path.native(), file.strError());
-  return file;
+  fail("Cannot read the audio file \"{}\": {}", path.native(), error.what());
+}
+
+std::unique_ptr<audio::Reader> open_audio(const fs::path& path) {
+  return naming(path, [&] { return audio::Reader::open(path); });
+}
+
+std::span<const float> next_piece(audio::Reader& reader, const fs::path& path) {
+  return naming(path, [&] { return reader.read(); });
 }
 
 Audio mix_down(Audio samples, std::size_t channels) {
@@ -37,53 +44,42 @@ Audio mix_down(Audio samples, std::size_t channels) {
 
 }  // namespace
 
-bool is_audio_file(const fs::path& path) {
-  constexpr std::array kExtensions{".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3",
-                                   ".aif", ".aiff", ".au",  ".caf", ".w64"};
-  return std::ranges::any_of(
-      kExtensions, [&](const char* known) { return strcasecmp(known, path.extension().c_str()) == 0; });
-}
+std::vector<fs::path> audio_files_in(const fs::path& folder) { return audio::find_recordings(folder).files; }
 
-std::vector<fs::path> audio_files_in(const fs::path& folder) {
-  std::vector<fs::path> files;
-  for (const auto& entry :
-       fs::recursive_directory_iterator(folder, fs::directory_options::follow_directory_symlink)) {
-    const bool hidden = entry.path().filename().native().starts_with('.');
-    if (!hidden && entry.is_regular_file() && is_audio_file(entry.path())) files.push_back(entry.path());
-  }
-  std::ranges::sort(files);
-  return files;
-}
+std::vector<std::string> audio_notes(const fs::path& path) { return open_audio(path)->notes; }
 
 Samples audio_length(const fs::path& path) {
-  const SndfileHandle file = open_audio(path);
-  return to_samples(static_cast<double>(file.frames()) / file.samplerate());
+  const auto reader = open_audio(path);
+  std::int64_t frames = reader->frames_are_exact ? reader->frames : 0;
+  for (std::int64_t count = 1; !reader->frames_are_exact && count > 0; frames += count)
+    count = std::ssize(next_piece(*reader, path)) / reader->layout.channels;
+  return to_samples(static_cast<double>(frames) / reader->layout.rate);
 }
 
 void stream_audio(const fs::path& path, const std::function<void(std::span<const float>, int)>& take,
                   Samples begin, Samples length) {
-  constexpr sf_count_t kPiece = 1 << 16;
-  SndfileHandle file = open_audio(path);
-  const int channels = file.channels();
-  const auto to_frames = [&](Samples samples) {
-    return std::llround(to_seconds(samples) * file.samplerate());
+  const auto reader = open_audio(path);
+  const auto [rate, channels] = reader->layout;
+  const auto to_frames = [&](Samples samples) -> std::int64_t {
+    return std::llround(to_seconds(samples) * rate);
   };
-  if (begin > 0) file.seek(to_frames(begin), SEEK_SET);
+  if (begin > 0) naming(path, [&] { reader->seek(to_frames(begin)); });
   const std::unique_ptr<soxr, decltype(&soxr_delete)> resampler(
-      file.samplerate() == kSampleRate
-          ? nullptr
-          : soxr_create(file.samplerate(), kSampleRate, channels, nullptr, nullptr, nullptr, nullptr),
+      rate == kSampleRate ? nullptr
+                          : soxr_create(rate, kSampleRate, channels, nullptr, nullptr, nullptr, nullptr),
       soxr_delete);
-  Audio piece(kPiece * channels);
-  Audio resampled(resampler ? (kPiece * kSampleRate / file.samplerate() + kPiece) * channels : 0);
-  for (sf_count_t left = to_frames(length), count = 1; count > 0; left -= count) {
-    count = file.readf(piece.data(), std::min(kPiece, left));
+  Audio resampled;
+  for (std::int64_t left = to_frames(length), count = 1; count > 0; left -= count) {
+    std::span<const float> piece = left > 0 ? next_piece(*reader, path) : std::span<const float>();
+    count = std::min(left, std::ssize(piece) / channels);
     std::size_t made = count;
     if (resampler) {  // no input flushes it
+      resampled.resize((count * kSampleRate / rate + 2 * kSampleRate) * channels);
       soxr_process(resampler.get(), count > 0 ? piece.data() : nullptr, count, nullptr, resampled.data(),
                    resampled.size() / channels, &made);
+      piece = resampled;
     }
-    take(std::span(resampler ? resampled : piece).first(made * channels), channels);
+    take(piece.first(made * channels), channels);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "sed/samples.h"
@@ -14,11 +15,12 @@ using Audio = std::vector<float>;
 
 inline constexpr Samples kWhole = INT64_MAX / kSampleRate;
 
-bool is_audio_file(const std::filesystem::path& path);
-/// The audio files below a folder, in order, without hidden ones.
+/// As audio::find_recordings finds them, which also tells what it leaves out.
 std::vector<std::filesystem::path> audio_files_in(const std::filesystem::path& folder);
 
-/// Reads only the header. A file that cannot be read is an Error.
+/// What the user should know about how a file is read, such as that it has other tracks.
+std::vector<std::string> audio_notes(const std::filesystem::path& path);
+/// Reads only the header, if that is exact. A file that cannot be read is an Error.
 Samples audio_length(const std::filesystem::path& path);
 /// Hands `take` at most `length` from `begin` on, piece by piece, as interleaved samples and their channel
 /// count.

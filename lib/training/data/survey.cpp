@@ -5,9 +5,11 @@
 #include <ranges>
 #include <set>
 
+#include "audio/find.h"
 #include "common/fail.h"
 #include "common/files.h"
 #include "sed/names.h"
+#include "training/data/audio_file.h"
 #include "training/data/clip_list.h"
 #include "training/data/layouts.h"
 
@@ -15,23 +17,50 @@ namespace sed::training {
 namespace fs = std::filesystem;
 namespace {
 
+/// Names the files that training will not hear. `known` are those that the labels account for.
+void note_unused(const fs::path& folder, const std::set<fs::path>& known, std::vector<std::string>& notes) {
+  constexpr std::size_t kMostNamed = 5;
+  std::map<std::string, std::vector<fs::path>> by_reason;
+  const audio::Found found = audio::find_recordings(folder);
+  for (const audio::LeftOut& item : found.left_out) {
+    if (!known.contains(item.path.lexically_normal())) by_reason[item.reason].push_back(item.path);
+  }
+  for (const fs::path& file : found.files) {
+    if (!known.contains(file.lexically_normal())) by_reason["No table or class has it."].push_back(file);
+  }
+  for (const auto& [reason, paths] : by_reason) {
+    for (const fs::path& path : paths | std::views::take(kMostNamed))
+      notes.push_back(std::format("Left out \"{}\": {}", path.native(), reason));
+    if (paths.size() > kMostNamed)
+      notes.back() += std::format(" Likewise {} more.", paths.size() - kMostNamed);
+  }
+}
+
 std::vector<Recording> recordings_in(const fs::path& folder, std::vector<std::string>& left_out) {
   std::vector<Recording> recordings;
+  std::set<fs::path> known;
   if (const std::optional<Lists> lists = read_lists(folder, left_out)) {
     for (const auto* list :
          {&lists->strong, &lists->weak, &lists->unlabelled, &lists->held_out_strong, &lists->held_out_weak})
       recordings.append_range(*list);
-    return recordings;
+  } else {
+    for (const ClipEntry& entry : read_clip_list(folder)) {
+      if (entry.valid) {
+        known.insert(entry.path.lexically_normal());
+        continue;
+      }
+      Recording& recording = recordings.emplace_back(Recording{entry.path});
+      for (const std::string& label : entry.labels) recording.annotation[label] = {};
+    }
+    if (!known.empty())
+      left_out.push_back(std::format("Left out {} clips of splits other than train.", known.size()));
   }
-  int other_splits = 0;
-  for (const ClipEntry& entry : read_clip_list(folder)) {
-    other_splits += static_cast<int>(entry.valid);
-    if (entry.valid) continue;
-    Recording& recording = recordings.emplace_back(Recording{entry.path});
-    for (const std::string& label : entry.labels) recording.annotation[label] = {};
+  for (const Recording& recording : recordings) {
+    if (!known.insert(recording.path.lexically_normal()).second) continue;
+    for (const std::string& note : audio_notes(recording.path))
+      left_out.push_back(std::format("\"{}\": {}", recording.path.native(), note));
   }
-  if (other_splits > 0)
-    left_out.push_back(std::format("Left out {} clips of splits other than train.", other_splits));
+  note_unused(folder, known, left_out);
   return recordings;
 }
 

@@ -6,7 +6,7 @@
 
 namespace sed::training {
 
-/// What a data folder holds, from its listings and labels alone.
+/// What a data folder holds, from its listings, labels and the recordings' headers.
 struct Survey {
   /// In order. Of the spellings of one label, the commonest stands for all.
   std::vector<std::string> labels;
