@@ -14,10 +14,11 @@
 namespace sed::test {
 namespace {
 
-/// Answers every request on a loopback port with `body`, having promised `length` bytes.
+/// Answers every request on a loopback port with `body`, having promised `length` bytes. The first `refusals`
+/// are told to come back later.
 class Server {
  public:
-  Server(const std::string& body, std::size_t length)
+  Server(const std::string& body, std::size_t length, int refusals = 0)
       : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
     sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
@@ -25,14 +26,19 @@ class Server {
     getsockname(socket_, reinterpret_cast<sockaddr*>(&address), &size);
     listen(socket_, 8);
     url = std::format("http://127.0.0.1:{}", ntohs(address.sin_port));
-    thread_ = std::thread([this, answer = std::format("HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{}",
-                                                      length, body)] {
+    thread_ = std::thread([this, refusals,
+                           answer =
+                               std::format("HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{}", length, body)] {
       for (int client = 0; (client = accept(socket_, nullptr, nullptr)) >= 0; close(client)) {
         std::array<char, 4096> request{};
         if (read(client, request.data(), request.size() - 1) <= 0) continue;
         requests += static_cast<int>(
             std::string_view(request.data()).starts_with("GET /someone/model/resolve/abc/bone.safetensors "));
-        send(client, answer.data(), answer.size(), MSG_NOSIGNAL);
+        with_token +=
+            static_cast<int>(std::string_view(request.data()).contains("Authorization: Bearer t0ken\r"));
+        const std::string reply =
+            requests > refusals ? answer : "HTTP/1.1 429 Later\r\nRetry-After: 1\r\n\r\n";
+        send(client, reply.data(), reply.size(), MSG_NOSIGNAL);
       }
     });
   }
@@ -45,7 +51,7 @@ class Server {
   }
 
   std::string url;
-  std::atomic<int> requests = 0;
+  std::atomic<int> requests = 0, with_token = 0;
 
  private:
   int socket_;
@@ -92,6 +98,14 @@ TEST_F(Download, ACutOffOrWrongFileIsNotKept) {
   EXPECT_EQ(wrong.status, 1);
   EXPECT_THAT(wrong.err, HasSubstr("wrong checksum"));
   EXPECT_THAT(cached(), IsEmpty());
+}
+
+TEST_F(Download, SendsTheTokenWaitsForABusyServerAndNamesIt) {
+  const Server server(content_, content_.size(), 1);
+  const Outcome outcome = with(server, "HF_TOKEN=t0ken sedlab pull ./model");
+  EXPECT_THAT(outcome, Succeeds());
+  EXPECT_THAT(outcome.err, HasSubstr("from 127.0.0.1:"));
+  EXPECT_EQ(server.with_token, 2);
 }
 
 TEST_F(Download, TwoAtOnceLeaveOneGoodFileAndThenNoNetworkIsNeeded) {

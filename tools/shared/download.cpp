@@ -1,7 +1,9 @@
 #include "shared/download.h"
 
 #include <curl/curl.h>
+#include <poll.h>
 
+#include <algorithm>
 #include <array>
 
 #include "common/fail.h"
@@ -17,6 +19,8 @@ namespace {
 constexpr std::string_view kHuggingFace = "https://huggingface.co";
 constexpr curl_off_t kLargestDownload = curl_off_t{4} << 30;
 constexpr long kPatienceSeconds = 60;
+constexpr int kMostTries = 5;
+constexpr curl_off_t kLongestWaitSeconds = 300;
 
 struct Transfer {
   AtomicFile file;
@@ -46,13 +50,43 @@ int on_progress(void* context, curl_off_t total, curl_off_t done, curl_off_t /*t
   return static_cast<int>(Interrupts::arrived() || done > kLargestDownload);
 }
 
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
+  return value != nullptr ? value : "";
+}
+
+bool is_on_hugging_face(const Backbone& backbone) {
+  return backbone.url.starts_with(std::format("{}/", kHuggingFace));
+}
+
+/// Without a mirror's credentials.
+std::string host_of(std::string_view url) {
+  url.remove_prefix(std::min(url.size(), url.find("//") + 2));
+  url = url.substr(0, url.find('/'));
+  return std::string(url.substr(url.rfind('@') + 1));
+}
+
+/// Tries again while the server asks for patience.
+CURLcode perform(CURL* curl, StatusLine& status) {
+  for (int tries = 1;; ++tries) {
+    const CURLcode result = curl_easy_perform(curl);
+    long code = 0;
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &code);
+    curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &seconds);
+    if (result != CURLE_HTTP_RETURNED_ERROR || (code != 429 && code != 503) || tries == kMostTries)
+      return result;
+    seconds = std::min<curl_off_t>(seconds > 0 ? seconds : 1 << tries, kLongestWaitSeconds);
+    status.note(std::format("The server is busy. Trying again in {} s.", seconds));
+    pollfd interrupt{.fd = Interrupts::descriptor(), .events = POLLIN};
+    if (poll(&interrupt, 1, static_cast<int>(1000 * seconds)) != 0) return result;
+  }
+}
+
 std::string address_of(const Backbone& backbone) {
   std::string url = backbone.url;
-  const char* mirror = std::getenv("HF_ENDPOINT");  // NOLINT(concurrency-mt-unsafe)
-  if (mirror != nullptr && *mirror != '\0' && url.starts_with(std::string(kHuggingFace) + "/")) {
-    const std::string_view endpoint = mirror;
-    url.replace(0, kHuggingFace.size(), endpoint.substr(0, endpoint.find_last_not_of('/') + 1));
-  }
+  if (const std::string mirror = variable("HF_ENDPOINT"); !mirror.empty() && is_on_hugging_face(backbone))
+    url.replace(0, kHuggingFace.size(), mirror.substr(0, mirror.find_last_not_of('/') + 1));
   constexpr std::string_view kRevision = "{revision}";
   if (const auto at = url.find(kRevision); at != std::string::npos)
     url.replace(at, kRevision.size(), backbone.revision);
@@ -63,8 +97,7 @@ void download(const Backbone& backbone) {
   const std::string url = address_of(backbone);
   const Interrupts interrupts;  // so that Ctrl-C leaves no part behind
   Transfer transfer{AtomicFile(cache_path(backbone))};
-  transfer.status.note(std::format("Downloading {} from {}", backbone.file,
-                                   backbone.url.substr(0, backbone.url.find('/', 8))));
+  transfer.status.note(std::format("Downloading {} from {}", backbone.file, host_of(url)));
 
   const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl(curl_easy_init(), curl_easy_cleanup);
   std::array<char, CURL_ERROR_SIZE> detail{};
@@ -83,11 +116,16 @@ void download(const Backbone& backbone) {
   curl_easy_setopt(curl.get(), CURLOPT_NOPROGRESS, 0L);
   curl_easy_setopt(curl.get(), CURLOPT_XFERINFOFUNCTION, on_progress);
   curl_easy_setopt(curl.get(), CURLOPT_XFERINFODATA, &transfer);
-  const CURLcode result = curl_easy_perform(curl.get());
+  // libcurl does not pass it on to another host.
+  if (const std::string token = variable("HF_TOKEN"); !token.empty() && is_on_hugging_face(backbone)) {
+    curl_easy_setopt(curl.get(), CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    curl_easy_setopt(curl.get(), CURLOPT_XOAUTH2_BEARER, token.c_str());
+  }
+  const CURLcode result = perform(curl.get(), transfer.status);
 
   if (transfer.error) std::rethrow_exception(transfer.error);
   if (result != CURLE_OK) {
-    fail("Cannot download {}: {}.", backbone.file,
+    fail("Cannot download {} from {}: {}.", backbone.file, host_of(url),
          detail[0] != '\0' ? detail.data() : curl_easy_strerror(result));
   }
   if (sha256(MappedFile(transfer.file.draft()).bytes()) != backbone.sha256) {

@@ -2,7 +2,8 @@
 
 namespace sed::tools {
 
-/// While it lives, Ctrl-C and SIGTERM set a flag instead of ending the process. A second one still ends it.
+/// While it lives, Ctrl-C, SIGTERM and SIGHUP set a flag instead of ending the process. A Ctrl-C or SIGTERM
+/// that comes more than a second after the first still ends it.
 class Interrupts {
  public:
   Interrupts();
@@ -11,6 +12,8 @@ class Interrupts {
   ~Interrupts();
 
   static bool arrived();
+  /// Becomes readable when one arrives.
+  static int descriptor();
 };
 
 }  // namespace sed::tools
