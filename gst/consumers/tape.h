@@ -55,8 +55,9 @@ struct Tape {
       latest_start = 0;
     }
     take_while([&](const InputClock::Span& span) {
+      // Where time jumps back, the next stream begins.
       return findings.last ||
-             (findings.ends ? span.start >= latest_start && span.start < until : span.end <= until);
+             (span.start >= latest_start && (findings.ends ? span.start < until : span.end <= until));
     });
   }
 };

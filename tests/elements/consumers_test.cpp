@@ -82,7 +82,7 @@ TEST_F(Clips, HoldTheAudioAroundTheirEventsWhateverTheHop) {
 
 TEST_F(Clips, AreNamedByTheWallClockAndLogged) {
   Rig rig(properties("start-time=1797283800000000000 timezone=Europe/Berlin format=jsonl location=" +
-                     (scratch_ / "log").native()));
+                     (scratch_ / "log").native() + " clip-after=2000000000"));
   rig.play(tones(3, {{kLow, 1.5, 9}}));
   ASSERT_TRUE(rig.wait_for("sed-onset"));
   rig.set_state(GST_STATE_READY);
