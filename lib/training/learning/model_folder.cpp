@@ -5,6 +5,7 @@
 #include "common/fail.h"
 #include "common/text.h"
 #include "engine/loaded_model.h"
+#include "sed/names.h"
 
 namespace sed::training {
 namespace fs = std::filesystem;
@@ -12,6 +13,21 @@ namespace {
 
 constexpr const char* kIdentity = "network";
 constexpr const char* kData = "data";
+
+/// A classifier's weight or bias, whose rows run over [subframe][class], for other labels.
+at::Tensor relabelled(const at::Tensor& rows, std::span<const std::string> from,
+                      std::span<const std::string> to) {
+  constexpr double kRareClass = -4;  // the logit from which a new class starts
+  const at::Tensor old = rows.unflatten(0, {-1, std::ssize(from)});
+  std::vector shape = old.sizes().vec();
+  shape[1] = std::ssize(to);
+  const at::Tensor fresh = old.new_full(shape, rows.dim() == 1 ? kRareClass : 0);
+  for (std::int64_t c = 0; c < std::ssize(to); ++c) {
+    if (const auto found = find_label(to[c], from))
+      fresh.select(1, c).copy_(old.select(1, static_cast<std::int64_t>(*found)));
+  }
+  return fresh.flatten(0, 1);
+}
 
 }  // namespace
 
@@ -97,10 +113,9 @@ nets::Tensors ModelFolder::start_from_model(std::size_t member, const std::strin
   if (source == other.members.end() || source->architecture != own.architecture)
     fail("The model \"{}\" has no member {} of the architecture {}.", model, own.name, own.architecture);
   nets::Tensors tensors = nets::load_tensors(folder / own.weights_file());
-  if (other.labels_of(*source) != recipe_.manifest.classes.labels) {
-    std::erase_if(tensors, [](const auto& entry) {
-      return entry.first.starts_with("scores.") || entry.first.starts_with("attention.");
-    });
+  for (auto& [name, tensor] : tensors) {
+    if (name.starts_with("scores.") || name.starts_with("attention."))
+      tensor = relabelled(tensor, other.labels_of(*source), recipe_.manifest.classes.labels);
   }
   nets::Weights trial(tensors, 0, at::kCPU);
   build(member, trial);  // a layer of another size is refused now

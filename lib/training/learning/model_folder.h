@@ -22,7 +22,7 @@ class ModelFolder {
   void finish(std::size_t member, const nets::Tensors& tensors) const;
   /// The weights of the member of the same name in another model.
   nets::Tensors load_from_model(std::size_t member, const std::string& model) const;
-  /// The same as a start for training, for which labels and options may differ. Other labels get a new last layer.
+  /// The same as a start for training, for which labels and options may differ.
   nets::Tensors start_from_model(std::size_t member, const std::string& model) const;
   /// Writes model.toml once every member is finished, unless it is there already.
   bool complete() const;
