@@ -10,7 +10,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 FOLDERS = ["examples", "gst", "lib", "scripts", "tests", "tools"]
+CLANG = "clang-22"
 CLANG_TIDY = "clang-tidy-22"
+TENSOR_HEADERS = ["ATen/TensorOperators.h", "ATen/core/Generator.h", "ATen/core/Tensor.h"]
 
 
 def sources(*suffixes: str) -> list[str]:
@@ -29,15 +31,34 @@ def clang_flags(command: str) -> list[str]:
     return [word for word in shlex.split(command) if word.startswith(("-I", "-D", "-std", "-isystem", "-idirafter"))]
 
 
+def precompile(build: Path, name: str, headers: list[str], flags: list[str]) -> list[str]:
+    """Parsing the libraries' headers would take most of the time, so that is done once. Returns the flags to use it."""
+    header = build / f"lint-{name}.h"
+    header.write_text("".join(f"#include <{each}>\n" for each in headers))
+    options = [flag for flag in flags if not flag.startswith("-D")]
+    command = [CLANG, "-xc++-header", "-fpch-instantiate-templates", *options, str(header), "-o", f"{header}.pch"]
+    subprocess.run(command, cwd=build, check=True)
+    return ["-include-pch", f"{header}.pch"]
+
+
 def tidy(build: Path, only: set[Path]) -> bool:
-    units = {}
+    units, with_tensors = {}, set()
     for entry in json.loads((build / "compile_commands.json").read_text()):
         file = (build / entry["file"]).resolve()
-        if file.suffix != ".h" and (not only or file in only):
-            units[str(file)] = clang_flags(entry["command"])
+        if file.suffix != ".h":
+            units[file] = clang_flags(entry["command"])
+            if "tensor_pch.h" in entry["command"]:
+                with_tensors.add(file)
+    flags = units[ROOT / "lib/nets/network.cpp"]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = pool.map(lambda file: passes(CLANG_TIDY, "--quiet", file, "--", *units[file], folder=build), units)
-        return all(list(results))
+        plain = pool.submit(precompile, build, "plain", ["bits/stdc++.h"], flags)
+        tensors = pool.submit(precompile, build, "tensors", ["bits/stdc++.h", *TENSOR_HEADERS], flags)
+
+        def check(file: Path) -> bool:
+            shared = [] if file.suffix == ".c" else (tensors if file in with_tensors else plain).result()
+            return passes(CLANG_TIDY, "--quiet", str(file), "--", *units[file], *shared, folder=build)
+
+        return all(list(pool.map(check, [file for file in units if not only or file in only])))
 
 
 def main() -> int:

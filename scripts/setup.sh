@@ -17,7 +17,7 @@ test_packages=(
   locales python3-gi gir1.2-gstreamer-1.0 gir1.2-gst-plugins-base-1.0 gstreamer1.0-x
   mosquitto mosquitto-clients ffmpeg openssl python3-gst-1.0 python3-paho-mqtt
 )
-lint_packages=(clang-format-22 clang-tidy-22)
+lint_packages=(clang-22 clang-format-22 clang-tidy-22)
 
 say() { echo "dev: $*" >&2; }
 die() {

@@ -5,6 +5,7 @@ build=$1
 shift
 root=$(dirname "$(dirname "$0")")
 export SED_MODEL_PATH=$SED_MODEL_PATH:$root/../shared/peers
+export OMP_WAIT_POLICY=passive # spinning threads crawl on a busy machine
 
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT

@@ -105,8 +105,10 @@ HWY_INLINE Scale scale_of(const Rows& rows, Index row) {
   Vector second = splat(0);
   if constexpr (kArithmetic == Arithmetic::bits16) {
     // Two sums in turn, so that they do not wait for each other.
-    for_each_vector(rows, row, [&](Vector x) HWY_ATTR { first = std::exchange(second, hn::MulAdd(x, x, first)); });
-    return {std::sqrt(kTiny + hn::GetLane(hn::SumOfLanes(Tag(), first + second))) / PackedMatrix::kRowNorm, 0};
+    for_each_vector(rows, row,
+                    [&](Vector x) HWY_ATTR { first = std::exchange(second, hn::MulAdd(x, x, first)); });
+    return {std::sqrt(kTiny + hn::GetLane(hn::SumOfLanes(Tag(), first + second))) / PackedMatrix::kRowNorm,
+            0};
   } else {
     for_each_vector(rows, row, [&](Vector x) HWY_ATTR {
       first = hn::Min(first, x);
@@ -119,7 +121,8 @@ HWY_INLINE Scale scale_of(const Rows& rows, Index row) {
 }
 
 /// Rounds the input of each output frame, and returns their cells. Each frame has a scale of its own, so
-/// neither its neighbours nor the cuts in a stream change it. The result is valid until this thread's next call.
+/// neither its neighbours nor the cuts in a stream change it. The result is valid until this thread's next
+/// call.
 template <Arithmetic kArithmetic>
 Rows round_frames(const Rows frames, const Cells cells) {
   using Integer = std::conditional_t<kArithmetic == Arithmetic::bits8, Byte, std::int16_t>;
@@ -143,7 +146,8 @@ Rows round_frames(const Rows frames, const Cells cells) {
   for (Index f = 0; f < frames.count; ++f)
     std::fill_n(scales + f * cells.count, cells.count, scale_of<kArithmetic>(frames, f));
   for (Index f = 0; f < frames.count; ++f, values += size) {
-    for (Index c = 0; c < cells.count; ++c) starts[f * cells.count + c] = values + c * cells.stride / kPacking;
+    for (Index c = 0; c < cells.count; ++c)
+      starts[f * cells.count + c] = values + c * cells.stride / kPacking;
     auto* to = reinterpret_cast<Integer*>(values);
     const float factor = 1 / scales[f * cells.count].unit;
     const float zero = scales[f * cells.count].zero;

@@ -118,7 +118,8 @@ struct Recurrence {
   Index start_batch_stride = 0;
 };
 
-/// `weights` maps the state to the three gates, in 16 bits or floats; the state's size is a multiple of kPanel.
+/// `weights` maps the state to the three gates, in 16 bits or floats; the state's size is a multiple of
+/// kPanel.
 void run_gru(const Recurrence& recurrence, const PackedMatrix& weights);
 
 void activate(const float* input, Index count, Activation activation, float* output);

@@ -56,8 +56,8 @@ void convolve_winograd_simd(const float* input, Geometry g, const WinogradKernel
               &mixed[r * depth + run * g.channels]);
         }
       }
-      multiply<Arithmetic::floats>({starts.data(), rows.count, 1, depth, 0}, kernel.points[point], Activation::none,
-               &products[point * most * columns]);
+      multiply<Arithmetic::floats>({starts.data(), rows.count, 1, depth, 0}, kernel.points[point],
+                                   Activation::none, &products[point * most * columns]);
     }
     for (Index r = 0; r < rows.count; ++r) {
       for (const Mix& shares : kOutputsFromPoints) {

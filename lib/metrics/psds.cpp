@@ -60,7 +60,8 @@ class Judge {
     const auto others = static_cast<double>(all.size() - 1);
     for (const std::size_t k : totals_->present[index]) {
       if (k != class_)
-        rivals_.emplace_back(&all[k], criteria_.cross_trigger_weight * kHour / totals_->class_seconds[k] / others);
+        rivals_.emplace_back(&all[k],
+                             criteria_.cross_trigger_weight * kHour / totals_->class_seconds[k] / others);
     }
   }
 
@@ -257,7 +258,8 @@ Curve combine(const std::vector<Curve>& classes) {
     const long double step = (static_cast<long double>(rise.to) - rise.from) / classes.size();
     mean += step;
     mean_square += step * (static_cast<long double>(rise.to) + rise.from);
-    if (combined.empty() || combined.back().false_rate != rise.false_rate) combined.push_back({rise.false_rate});
+    if (combined.empty() || combined.back().false_rate != rise.false_rate)
+      combined.push_back({rise.false_rate});
     const long double deviation = std::sqrt(std::max(0.0L, mean_square - mean * mean));
     combined.back().true_rate = static_cast<double>(std::max(0.0L, mean - deviation));
   }

@@ -41,7 +41,8 @@ using Curve = std::vector<OperatingPoint>;
 Counts count_intersections(const Truth& truth, const Detections& detections, std::size_t class_index,
                            const Criteria& criteria = kIntersection);
 
-/// Each class over every threshold. `columns` are their places in the tracks, if those have other classes too.
+/// Each class over every threshold. `columns` are their places in the tracks, if those have other classes
+/// too.
 std::vector<Curve> class_curves(const Truth& truth, std::span<const Track> tracks, const Criteria& criteria,
                                 std::span<const std::size_t> columns = {});
 /// From detections at several fixed thresholds.

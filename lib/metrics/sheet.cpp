@@ -146,7 +146,8 @@ Sheet::Sheet(const std::filesystem::path& path, std::vector<std::string> columns
 
 std::optional<std::size_t> Sheet::find_column(std::string_view name) const {
   const auto exact = places_.find(name);
-  const std::optional<std::size_t> found = exact != places_.end() ? exact->second : find_label(name, columns_);
+  const std::optional<std::size_t> found =
+      exact != places_.end() ? exact->second : find_label(name, columns_);
   if (found && places_.count(columns_[*found]) > 1)
     fail("{}:{}: there are two columns \"{}\".", path_, header_line_, name);
   return found;

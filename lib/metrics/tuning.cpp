@@ -63,11 +63,13 @@ std::vector<Samples> Tuner::medians(const std::vector<Track>& tracks, std::vecto
     const Samples length = frames * to_samples(framed->edges[1]);
     const std::vector<Track> trial = filtered(tracks, std::vector(start.size(), length));
     std::vector<std::vector<Curve>> curves;
-    for (const Criteria& criteria : criteria_) curves.push_back(class_curves(truth_, trial, criteria, columns_));
+    for (const Criteria& criteria : criteria_)
+      curves.push_back(class_curves(truth_, trial, criteria, columns_));
     for (std::size_t c = 0; c < columns_.size(); ++c) {
       if (frames > 1 && length > longest[columns_[c]]) continue;
       double result = 0;
-      for (const std::vector<Curve>& each : curves) result += area(each[c]) / static_cast<double>(curves.size());
+      for (const std::vector<Curve>& each : curves)
+        result += area(each[c]) / static_cast<double>(curves.size());
       if (result > best[c] + kClearGain) std::tie(best[c], start[columns_[c]]) = std::pair(result, length);
     }
   }

@@ -125,8 +125,8 @@ class Builder {
 
   /// With `last`, only layers that treat each frame alone follow, so frames that nobody wants are left out.
   void bidirectional_gru(const std::string& name, int size, int layers, bool last = true);
-  /// One such layer, whose forward direction ends the trunk: it hears each frame once, and remembers beyond the
-  /// window. Only layers that treat each frame alone may follow.
+  /// One such layer, whose forward direction ends the trunk: it hears each frame once, and remembers beyond
+  /// the window. Only layers that treat each frame alone may follow.
   void carried_gru(const std::string& name, int size);
   /// Self-attention among all cells. The channels hold the queries, then the keys, then the values.
   void attention(int heads);

@@ -78,7 +78,8 @@ class ConvolutionLayer final : public SlidingLayer {
         kernels::WinogradKernel::pays_off(rows.size(3), rows.size(0), bands)) {
       winograd_.emplace(values, bias, rows.size(0), rows.size(1), rows.size(3));
     } else {
-      packed_.emplace(values, bias, rows.size(0), depth_, rows.size(3) % 4 == 0 ? arithmetic : Arithmetic::floats);
+      packed_.emplace(values, bias, rows.size(0), depth_,
+                      rows.size(3) % 4 == 0 ? arithmetic : Arithmetic::floats);
     }
     weight_.reset();
   }

@@ -113,7 +113,8 @@ class BidirectionalGru final : public Layer {
     const std::int64_t skipped = plan(x.size(0), x.size(1), pass);
     const auto halves = x.squeeze(2).to(at::kFloat).chunk(2, 2);
     const Samples horizon = pass.training != nullptr ? pass.training->horizon : 0;
-    const at::Tensor ahead = (forward_ ? forward_->run_with_torch(halves[0]) : halves[0].slice(2, 0, size_)).slice(1, skipped);
+    const at::Tensor ahead =
+        (forward_ ? forward_->run_with_torch(halves[0]) : halves[0].slice(2, 0, size_)).slice(1, skipped);
     const at::Tensor back = run_backward(halves[1].slice(1, skipped), units_covering(horizon, stride_));
     return {at::cat({ahead, back}, 2).unsqueeze(2)};
   }
@@ -196,8 +197,8 @@ void Builder::bidirectional_gru(const std::string& name, int size, int layers, b
     start_head();
     Direction forward(*weights_, prefix + ".forward", size, arithmetic_);
     add(std::make_unique<BidirectionalGru>(std::move(forward),
-                                           Direction(*weights_, prefix + ".backward", size, arithmetic_), size,
-                                           stride_, last && layer == layers - 1));
+                                           Direction(*weights_, prefix + ".backward", size, arithmetic_),
+                                           size, stride_, last && layer == layers - 1));
     channels_ = 2 * size;
   }
 }

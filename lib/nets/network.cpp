@@ -13,7 +13,9 @@ namespace sed::nets {
 
 Network::Network(const MemberSpec& member, int classes, Weights& weights, Weights* backbone) {
   Builder builder(*this, weights, backbone, classes,
-                  !member.integers ? Arithmetic::floats : member.bits == 8 ? Arithmetic::bits8 : Arithmetic::bits16);
+                  !member.integers   ? Arithmetic::floats
+                  : member.bits == 8 ? Arithmetic::bits8
+                                     : Arithmetic::bits16);
   architecture_named(member.architecture)(builder, member.options);
   member.options.reject_unread();
   builder.start_head();

@@ -281,6 +281,7 @@ TEST_F(Streaming, StreamsShareAnEngineAndBatchesButNotResults) {
 class GpuFirst : public testing::Environment {
   void SetUp() override { open_device("auto"); }
 };
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 const testing::Environment* const kGpuFirst = testing::AddGlobalTestEnvironment(new GpuFirst);
 
 /// What runs on a GPU, compared with the CPU's kernels.
@@ -374,6 +375,7 @@ TEST_F(Parity, RunningOutOfDeviceMemoryIsAnError) {
 
 TEST_F(Parity, CudaAgreesWithTheCpu) {
   const DeviceChoice device = choose_device("auto");
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no test changes the environment
   ASSERT_TRUE(device.name != "cpu" || std::getenv("SED_TEST_NEEDS_GPU") == nullptr) << device.warning;
   if (device.name == "cpu") GTEST_SKIP() << "There is no usable GPU. " << device.warning;
   expect_every_kind_of_layer_agrees(open_device("cuda"), kHalfTolerance);

@@ -1,4 +1,5 @@
-// Each kernel beside its plain definition. Nothing here needs LibTorch, so it also runs for Arm in an emulator.
+// Each kernel beside its plain definition. Nothing here needs LibTorch, so it also runs for Arm in an
+// emulator.
 
 #include "kernels/kernels.h"
 
@@ -73,7 +74,9 @@ struct Convolution {
     return output;
   }
 
-  PackedMatrix packed(Arithmetic allowed) const { return {weights.data(), bias.data(), columns, depth, allowed}; }
+  PackedMatrix packed(Arithmetic allowed) const {
+    return {weights.data(), bias.data(), columns, depth, allowed};
+  }
 
   Values by(const auto& kernel) const {
     Values output(cells() * columns);
@@ -108,6 +111,7 @@ TEST(Kernels, ConvolutionsEqualTheirDefinitionInEachArithmetic) {
 }
 
 TEST(Kernels, BytesAreUsedWhereTheProcessorMultipliesThem) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no test changes the environment
   if (std::getenv("SED_TEST_NEEDS_BYTES") == nullptr && (hwy::SupportedTargets() & HWY_AVX3_DL) == 0)
     GTEST_SKIP() << "This processor is not known to have a dot product of bytes.";
   EXPECT_EQ((Convolution{kStrided, 32}.packed(Arithmetic::bits8).arithmetic()), Arithmetic::bits8);
@@ -132,7 +136,9 @@ TEST(Kernels, IntegersHoldAtAnyScaleAndNeverOverflow) {
     for (const Arithmetic allowed : kArithmetics) {
       const Values actual = c.by(c.packed(allowed));
       for (Index row = 0; row < kRows; ++row) {
-        const auto part = [&](const Values& all) { return std::span(all).subspan(row * c.columns, c.columns); };
+        const auto part = [&](const Values& all) {
+          return std::span(all).subspan(row * c.columns, c.columns);
+        };
         EXPECT_LT(error_of(part(actual), part(expected)), 4 * tolerance_of(allowed)) << "row " << row;
       }
     }

@@ -13,7 +13,8 @@ const FrontEnds& all_front_ends() {
   return kAll;
 }
 
-void expect_reference(const std::string& description, nets::Weights& weights, const std::string& options = "") {
+void expect_reference(const std::string& description, nets::Weights& weights,
+                      const std::string& options = "") {
   static const nets::Tensors kReference = nets::load_tensors(fixture("networks.safetensors"));
   static const Features kFeatures = features_of(seeded_audio(33'600), all_front_ends());
   const nets::Network network(member_of(description + options), 10, weights, &weights);
