@@ -1,6 +1,7 @@
 #include "engine/combine.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace sed {
 namespace {
@@ -22,13 +23,28 @@ float bridged(std::span<const float> scores, std::int64_t frame, std::int64_t ga
   return level;
 }
 
-/// Adds a member's part of the means, which are [class][frame] for the model's frames [first, end).
+float combined(Combining combining, float score, float own) {
+  switch (combining) {
+    case Combining::mean:
+      return score + own;
+    case Combining::max:
+      return std::max(score, own);
+    case Combining::min:
+      return std::min(score, own);
+    case Combining::veto:
+      return score * (1 - own);
+  }
+  std::unreachable();
+}
+
+/// Works a member into the scores, which are [class][frame] for the model's frames [first, end).
 void add_member(const Share& share, const MemberFrames& member, std::span<const float> totals, Samples frame,
-                std::int64_t first, std::int64_t end, std::span<float> means) {
+                std::int64_t first, std::int64_t end, std::span<float> scores) {
   const std::size_t width = share.classes.size();
-  std::vector<float> parts(width);
-  for (std::size_t k = 0; k < width; ++k)
-    parts[k] = share.weights[k] > 0 ? share.weights[k] / totals[share.classes[k]] : 0;
+  std::vector<float> parts = share.weights;
+  for (std::size_t k = 0; k < width; ++k) {
+    if (parts[k] > 0 && share.combining == Combining::mean) parts[k] /= totals[share.classes[k]];
+  }
   const auto last = static_cast<double>(member.values.size() - width) / static_cast<double>(width);
   for (std::int64_t i = first; i < end; ++i) {
     const Samples twice_centre = (2 * i + 1) * frame - 2 * member.begin;
@@ -38,9 +54,11 @@ void add_member(const Share& share, const MemberFrames& member, std::span<const 
     const float* before = &member.values[static_cast<std::size_t>(position) * width];
     const float* after = &member.values[static_cast<std::size_t>(std::ceil(position)) * width];
     const auto between = static_cast<float>(position - std::floor(position));
-    for (std::size_t k = 0; k < width; ++k)
-      means[share.classes[k] * (end - first) + i - first] +=
-          parts[k] * (before[k] + between * (after[k] - before[k]));
+    for (std::size_t k = 0; k < width; ++k) {
+      float& score = scores[share.classes[k] * (end - first) + i - first];
+      if (parts[k] > 0)
+        score = combined(share.combining, score, parts[k] * (before[k] + between * (after[k] - before[k])));
+    }
   }
 }
 
@@ -48,7 +66,7 @@ void add_member(const Share& share, const MemberFrames& member, std::span<const 
 
 Share share_of(const Manifest& manifest, const MemberSpec& member) {
   const std::vector<std::string>& all = manifest.classes.labels;
-  Share share;
+  Share share{.combining = member.combine};
   for (const std::string& label : manifest.labels_of(member)) {
     share.classes.push_back(std::ranges::find(all, label) - all.begin());
     share.weights.push_back(static_cast<float>(member.weight_of(label)));
@@ -60,13 +78,16 @@ std::vector<float> combine(const ScoreLayout& layout, std::span<const Share> sha
                            std::span<const MemberFrames> members, std::int64_t first, std::int64_t end) {
   std::vector<float> totals(layout.columns());
   for (const Share& share : shares) {
+    if (share.combining != Combining::mean) continue;
     for (std::size_t k = 0; k < share.classes.size(); ++k) totals[share.classes[k]] += share.weights[k];
   }
   const std::int64_t frames = end - first;
   std::vector<float> scores(layout.columns() * frames);
-  for (std::size_t m = 0; m < members.size(); ++m) {
-    if (!members[m].values.empty())
-      add_member(shares[m], members[m], totals, layout.frame, first, end, scores);
+  for (const bool averaged : {true, false}) {
+    for (std::size_t m = 0; m < members.size(); ++m) {
+      if (!members[m].values.empty() && (shares[m].combining == Combining::mean) == averaged)
+        add_member(shares[m], members[m], totals, layout.frame, first, end, scores);
+    }
   }
   // Written so that a NaN from absurd weights reads as 0, not as kNoScore.
   for (float& score : scores) score = score > 0 ? std::min(score, 1.0F) : 0;

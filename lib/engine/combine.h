@@ -14,13 +14,15 @@ struct Share {
   /// For each of its columns, the model's class and the member's weight in that class.
   std::vector<std::size_t> classes;
   std::vector<float> weights;
+  Combining combining = Combining::mean;
 };
 
 /// All but its frame, which only the loaded member knows.
 Share share_of(const Manifest& manifest, const MemberSpec& member);
 
 /// The model's scores for its frames [first, end), as [class][frame]. Each member is interpolated linearly
-/// between its frames' centres, a class takes the weighted mean of its members, and dips in that are bridged.
+/// between its frames' centres, a class takes the weighted mean of its members, the other kinds of member
+/// raise or lower that, and dips are bridged.
 std::vector<float> combine(const ScoreLayout& layout, std::span<const Share> shares,
                            std::span<const MemberFrames> members, std::int64_t first, std::int64_t end);
 

@@ -9,6 +9,7 @@
 #include "common/thread_limit.h"
 #include "engine/head_member.h"
 #include "engine/network_member.h"
+#include "engine/pattern_member.h"
 #include "model/locate.h"
 
 namespace sed {
@@ -40,17 +41,23 @@ std::unique_ptr<nets::Network> load_network(const std::filesystem::path& folder,
 /// The one place that knows the kinds of member.
 std::unique_ptr<Member> LoadedModel::load_member(const Manifest& manifest, const MemberSpec& spec,
                                                  bool shared) {
-  const auto labels = static_cast<int>(manifest.labels_of(spec).size());
+  const std::vector<std::string>& labels = manifest.labels_of(spec);
+  if (spec.is_network()) {
+    return std::make_unique<NetworkMember>(load_network(info.folder, manifest, spec, placement_),
+                                           std::ssize(labels), shared, placement_.device, graphs);
+  }
+  const std::filesystem::path weights = file_inside(info.folder, spec.weights_file());
   if (!spec.is_head()) {
-    return std::make_unique<NetworkMember>(load_network(info.folder, manifest, spec, placement_), labels,
-                                           shared, placement_.device, graphs);
+    spec.options.reject_unread();
+    return std::make_unique<PatternMember>(labels, weights);
   }
-  std::vector<HeadMember::Trunk> trunks;
+  std::vector<std::size_t> trunks;
+  std::vector<Member::Grid> grids;
   for (const std::string& name : spec.trunks) {
-    const std::size_t index = manifest.index_of_member(name);
-    trunks.push_back({index, members_[index]->shape().embedding});
+    trunks.push_back(manifest.index_of_member(name));
+    grids.push_back(members_[trunks.back()]->shape().embedding);
   }
-  return std::make_unique<HeadMember>(spec, labels, trunks, file_inside(info.folder, spec.weights_file()));
+  return std::make_unique<HeadMember>(spec, labels, trunks, grids, weights);
 }
 
 LoadedModel::LoadedModel(const std::filesystem::path& folder, const Device& device,
@@ -78,7 +85,8 @@ LoadedModel::LoadedModel(const std::filesystem::path& folder, const Device& devi
     const Member::Shape shape = members_.emplace_back(load_member(manifest, spec, shared))->shape();
     share.frame = shape.scores.frame;
     info.clip_level |= shape.clip_level;
-    if (!shape.clip_level && (info.frame == 0 || share.frame < info.frame)) info.frame = share.frame;
+    const bool sets_frame = !shape.clip_level && share.combining == Combining::mean;
+    if (sets_frame && (info.frame == 0 || share.frame < info.frame)) info.frame = share.frame;
     for (const FrontEnd* front_end : shape.front_ends) {
       if (!std::ranges::contains(info.front_ends, front_end)) info.front_ends.push_back(front_end);
     }

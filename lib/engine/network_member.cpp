@@ -109,7 +109,7 @@ class NetworkMember::Run {
         group_caches.push_back(&caches(*hop)[index]);
         keep_from.push_back(window_begin(*hop) / path.trunk_stride);
         embeddings.push_back(&hop->embeddings[index_]);
-        embeddings.back()->begin = group_caches.back()->settled() * path.trunk_stride;
+        embeddings.back()->begin = group_caches.back()->settled_embedding() * network_.embedding_stride();
       }
       const TrunkCache::Advance advance =
           TrunkCache::advance(path.trunk, member_.graphs_, group_caches,
@@ -161,9 +161,13 @@ class NetworkMember::Run {
 Member::Shape NetworkMember::shape() const {
   Shape shape{.scores = {network_->frame(), labels_}, .clip_level = network_->clip_level()};
   for (const nets::Network::Path& path : network_->paths()) shape.front_ends.push_back(path.front_end);
-  if (network_->paths().size() == 1 && network_->embedding_stride() == network_->paths().front().trunk_stride)
-    shape.embedding = {network_->embedding_stride(), network_->embedding_channels()};
+  shape.embedding = embedding_of(*network_);
   return shape;
+}
+
+Member::Grid embedding_of(const nets::Network& network) {
+  if (network.paths().size() != 1 || !network.embedding_in_trunk()) return {};
+  return {network.embedding_stride(), network.embedding_channels()};
 }
 
 Member::Work NetworkMember::start(Hops hops, std::size_t index) const {

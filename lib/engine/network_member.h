@@ -27,4 +27,7 @@ class NetworkMember final : public Member {
   Graphs& graphs_;
 };
 
+/// What heads may read of its trunk; of width 0 if there is nothing.
+Member::Grid embedding_of(const nets::Network& network);
+
 }  // namespace sed

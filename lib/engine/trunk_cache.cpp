@@ -5,8 +5,6 @@
 
 #include <cstring>
 
-#include "common/fail.h"
-
 namespace sed {
 namespace {
 
@@ -15,6 +13,7 @@ namespace {
 struct TrunkStep {
   nets::Frames output;
   at::Tensor embedding;  // undefined unless it was asked for
+  std::int64_t settled_embedding = 0;
   /// The pieces of the new pending rows.
   std::vector<at::Tensor> pending;
   PendingLayout layout;
@@ -24,7 +23,7 @@ struct TrunkStep {
     Graphs::Outcome outcome{.tensors = pending, .notes = layout.numbers(), .multiply_adds = multiply_adds};
     if (embedding.defined()) outcome.tensors.push_back(embedding);
     outcome.tensors.push_back(output.values);
-    outcome.notes.push_back(output.settled);
+    outcome.notes.append_range(std::array{settled_embedding, output.settled});
     return outcome;
   }
 
@@ -36,6 +35,7 @@ struct TrunkStep {
     };
     return {.output = {take_last(outcome.tensors), take_last(outcome.notes)},
             .embedding = with_embedding ? take_last(outcome.tensors) : at::Tensor(),
+            .settled_embedding = take_last(outcome.notes),
             .pending = std::move(outcome.tensors),
             .layout = PendingLayout(std::move(outcome.notes)),
             .multiply_adds = outcome.multiply_adds};
@@ -72,9 +72,9 @@ TrunkStep run_trunk(const nets::Sequence& trunk, const PendingLayout& layout, co
     stream.slots = layout.unpack(inputs[1].size() == 1 ? inputs[1].front() : at::cat(inputs[1]));
   nets::Pass pass{.stream = &stream};
   TrunkStep step{.output = forward_in_pieces(trunk, inputs[0].front(), pass, with_embedding),
+                 .settled_embedding = pass.out.settled_embedding,
                  .multiply_adds = pass.out.multiply_adds};
   if (with_embedding) step.embedding = pass.out.embedding;
-  if (with_embedding && !step.embedding.defined()) fail("A head's trunk has no embedding to share.");
   for (const at::Tensor& slot : stream.slots) {
     step.layout.add(slot);
     if (slot.defined()) step.pending.push_back(one_piece ? slot.flatten(1).to(at::kFloat) : slot);
@@ -157,6 +157,7 @@ TrunkCache::Advance TrunkCache::advance(const nets::Sequence& trunk, Graphs& gra
       offset += piece.numel() / piece.size(0);
     }
     cache->layout_ = step.layout;
+    cache->settled_embedding_ += step.settled_embedding;
     cache->store(step.output, i, keep_from[i], windows);
     ++i;
   }

@@ -34,7 +34,7 @@ class TrunkCache {
   const PendingLayout& layout() const { return layout_; }
 
   struct Advance {
-    /// Each stream's frames from its former settled() on, if they were asked for.
+    /// Each stream's frames from its former settled_embedding() on, if they were asked for.
     at::Tensor embedding;
     std::int64_t multiply_adds = 0;
   };
@@ -45,8 +45,8 @@ class TrunkCache {
                          const at::Tensor& input, std::span<const std::int64_t> keep_from,
                          bool with_embedding);
 
-  /// How many of the stream's frames will not be computed again.
-  std::int64_t settled() const { return settled_; }
+  /// How many frames of the stream's embedding will not be computed again.
+  std::int64_t settled_embedding() const { return settled_embedding_; }
   /// How many frames the window holds, provisional ones included.
   std::int64_t size() const { return end_ - begin_; }
   /// [1][frame][band][channel]
@@ -65,6 +65,7 @@ class TrunkCache {
   // Positions count the trunk's output frames from the stream's start. `frames_` begins at `origin_`.
   at::Tensor frames_;
   std::int64_t origin_ = 0, begin_ = 0, settled_ = 0, end_ = 0;
+  std::int64_t settled_embedding_ = 0;
 };
 
 }  // namespace sed

@@ -9,7 +9,7 @@
 
 namespace sed {
 
-enum class ElementType { f32, f16, bf16, f64, i64 };
+enum class ElementType { f32, f16, bf16, f64, i64, u8 };
 
 /// A stored tensor, in row-major order.
 struct Array {
@@ -17,6 +17,11 @@ struct Array {
   std::vector<std::int64_t> shape;
   std::string_view bytes;
 };
+
+template <typename T>
+std::string_view bytes_of(const std::vector<T>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+}
 
 /// The content of a file of weights.
 struct Arrays {

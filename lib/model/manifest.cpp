@@ -18,6 +18,7 @@ constexpr std::size_t kMostMembers = 64;
 constexpr std::size_t kLongestName = 200;
 constexpr Range<double> kHopSeconds{0.01, 60};
 constexpr Range<double> kWeight{0, 1000};
+constexpr std::array kCombinings{"mean", "max", "min", "veto"};
 constexpr std::array kAlerts{"Baby_cry", "Doorbell", "Glass_breaking", "Gunshot",
                              "Knock",    "Scream",   "Smoke_alarm"};
 
@@ -85,6 +86,7 @@ MemberSpec read_member(const Table& table, const Manifest& manifest) {
                     .integers = table.flag("integers", false),
                     .bits = table.integer("bits", {8, 16}, 16),
                     .trunks = table.texts("trunks")};
+  member.combine = static_cast<Combining>(table.choice("combine", {std::from_range, kCombinings}));
   if (member.bits != 16 && (member.bits != 8 || !member.integers))
     table.reject("bits", "must be 16, or 8 with integers = true");
   if (std::ranges::contains(manifest.members, name, &MemberSpec::name))
@@ -108,15 +110,16 @@ MemberSpec read_member(const Table& table, const Manifest& manifest) {
   return member;
 }
 
-/// Checks that each class is scored, and finds the alerts. A class that only heads score has been taught.
+/// Checks that each class is scored, and finds the alerts. A class that no network scores has been taught.
 void survey_classes(Manifest& manifest, const Table& table) {
   for (const std::string& label : manifest.classes.labels) {
     bool scored = false;
     bool taught = true;
     for (const MemberSpec& member : manifest.members) {
       if (!member.labels.empty() && !std::ranges::contains(member.labels, label)) continue;
-      scored |= member.weight_of(label) > 0;
-      taught &= member.is_head();
+      scored |=
+          member.combine == Combining::mean ? member.weight_of(label) > 0 : member.combine == Combining::max;
+      taught &= !member.is_network();
     }
     if (!scored)
       table.reject("members", std::format("must include one whose weight for {} is above 0", label));
@@ -152,7 +155,11 @@ Table table_of(const MemberSpec& member) {
   Table table;
   table.set_text("name", member.name);
   table.set_text("architecture", member.architecture);
-  table.set_number("weight", member.weight);
+  if (member.combine == Combining::mean) {
+    table.set_number("weight", member.weight);
+  } else {
+    table.set_text("combine", kCombinings.at(std::to_underlying(member.combine)));
+  }
   if (!member.backbone.empty()) table.set_text("backbone", member.backbone);
   if (member.integers) table.set_flag("integers", true);
   if (member.bits != 16) table.set_number("bits", member.bits);

@@ -20,6 +20,15 @@ struct Backbone {
   std::string sha256;
 };
 
+/// How a member's score enters a class's. After the weighted mean of the first kind, the others apply in
+/// order.
+enum class Combining {
+  mean,
+  max,   // the higher of the two
+  min,   // the lower
+  veto,  // the class's score, times 1 less the member's
+};
+
 struct MemberSpec {
   std::string name;
   std::string architecture;
@@ -37,10 +46,14 @@ struct MemberSpec {
   std::map<std::string, double> weights = {};
   /// For a head, the earlier members whose embeddings it reads.
   std::vector<std::string> trunks = {};
+  Combining combine = Combining::mean;
 
   static constexpr const char* kHead = "head";
+  static constexpr const char* kPatterns = "patterns";
   bool is_head() const { return architecture == kHead; }
+  bool is_network() const { return !is_head() && architecture != kPatterns; }
   double weight_of(const std::string& label) const {
+    if (combine != Combining::mean) return 1;
     return weights.contains(label) ? weights.at(label) : weight;
   }
   std::string weights_file() const { return name + ".safetensors"; }

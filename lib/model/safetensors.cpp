@@ -23,7 +23,8 @@ struct TypeName {
   std::string_view name;
   std::uint64_t size;
 };
-constexpr std::array<TypeName, 5> kTypes{{{"F32", 4}, {"F16", 2}, {"BF16", 2}, {"F64", 8}, {"I64", 8}}};
+constexpr std::array<TypeName, 6> kTypes{
+    {{"F32", 4}, {"F16", 2}, {"BF16", 2}, {"F64", 8}, {"I64", 8}, {"U8", 1}}};
 
 Array read_array(const std::string& name, const Json& entry, std::string_view data) {
   const auto type_name = entry.at("dtype").get<std::string>();

@@ -31,6 +31,15 @@ class RepeatFrames final : public Layer {
   int times_;
 };
 
+class MarkEmbedding final : public Layer {
+ public:
+  Frames forward(Frames input, Pass& pass) const override {
+    pass.out.embedding = input.values;
+    pass.out.settled_embedding += input.settled;
+    return input;
+  }
+};
+
 at::Tensor take(Statistic statistic, const at::Tensor& x, int axis) {
   if (statistic == Statistic::max) return x.amax(axis, true);
   return statistic == Statistic::mean ? x.mean(axis, true) : x.sum(axis, true);
@@ -146,7 +155,8 @@ void Builder::highest_of(const std::vector<std::vector<int>>& groups) {
 void Builder::mark_embedding() {
   network_->embedding_stride_ = stride_;
   network_->embedding_channels_ = channels_;
-  add_stateless([](const at::Tensor& x, Pass& pass) { return pass.out.embedding = x; });
+  network_->embedding_in_trunk_ = !in_head_;
+  add(std::make_unique<MarkEmbedding>());
 }
 
 }  // namespace sed::nets

@@ -35,6 +35,7 @@ class Network {
   /// The length and the width of a frame of SideOutputs::embedding.
   Samples embedding_stride() const { return embedding_stride_; }
   int embedding_channels() const { return embedding_channels_; }
+  bool embedding_in_trunk() const { return embedding_in_trunk_; }
 
   /// For each path, the parts of a batch of windows of its trunk's output.
   using Windows = std::vector<std::vector<at::Tensor>>;
@@ -53,6 +54,7 @@ class Network {
   bool head_looks_back_ = true;
   Samples embedding_stride_ = 0;
   int embedding_channels_ = 0;
+  bool embedding_in_trunk_ = false;
 };
 
 }  // namespace sed::nets

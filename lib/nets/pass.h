@@ -39,6 +39,8 @@ struct SideOutputs {
   Samples skipped = 0;
   at::Tensor clip_scores;  // [batch][class]
   at::Tensor embedding;    // [batch][frame][1][channel]
+  /// How many frames of the embedding have been settled, in all calls with this pass.
+  std::int64_t settled_embedding = 0;
   std::int64_t multiply_adds = 0;
 };
 

@@ -16,7 +16,7 @@ namespace {
 constexpr std::int64_t kMostParameters = 100'000'000;
 
 // In the order of ElementType.
-constexpr std::array kScalarTypes{at::kFloat, at::kHalf, at::kBFloat16, at::kDouble, at::kLong};
+constexpr std::array kScalarTypes{at::kFloat, at::kHalf, at::kBFloat16, at::kDouble, at::kLong, at::kByte};
 
 std::vector<std::int64_t> squeezed(at::IntArrayRef shape) {
   std::vector<std::int64_t> extents = shape.vec();

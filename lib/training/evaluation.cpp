@@ -115,17 +115,8 @@ std::vector<Samples> built_in_delays(const std::shared_ptr<Engine>& engine) {
 std::int64_t count_parameters(const Manifest& manifest, const MemberSpec& member) {
   nets::Weights own({}, 0, at::kCPU);
   nets::Weights backbone({}, 0, at::kCPU);
-  const auto build = [&](const MemberSpec& spec) {
-    return nets::Network(spec, std::ssize(manifest.labels_of(spec)), own, &backbone).embedding_channels();
-  };
-  if (!member.is_head()) {
-    build(member);
-    return own.parameter_count() + backbone.parameter_count();
-  }
-  std::int64_t inputs = 1;  // the bias
-  for (const std::string& trunk : member.trunks)
-    inputs += build(manifest.members[manifest.index_of_member(trunk)]);
-  return inputs * std::ssize(manifest.labels_of(member));
+  const nets::Network network(member, static_cast<int>(manifest.labels_of(member).size()), own, &backbone);
+  return own.parameter_count() + backbone.parameter_count();
 }
 
 }  // namespace sed::training

@@ -39,7 +39,7 @@ double multiply_adds_per_second(const std::shared_ptr<Engine>& engine);
 /// and half a spectrogram's window.
 std::vector<Samples> built_in_delays(const std::shared_ptr<Engine>& engine);
 
-/// Those of its backbone included. It needs no weights.
+/// Those of a network, its backbone's included. It needs no weights.
 std::int64_t count_parameters(const Manifest& manifest, const MemberSpec& member);
 
 }  // namespace sed::training

@@ -2,6 +2,7 @@
 
 #include <print>
 
+#include "model/matrix.h"
 #include "sedlab/commands.h"
 #include "sedlab/subject.h"
 #include "training/evaluation.h"
@@ -12,13 +13,22 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json describe(const Manifest& manifest) {
+std::int64_t parameters_of(const Manifest& manifest, const MemberSpec& member,
+                           const std::filesystem::path& folder) {
+  if (member.is_network()) return training::count_parameters(manifest, member);
+  std::int64_t count = 0;
+  for (const auto& [name, matrix] : read_matrices(folder / member.weights_file()))
+    count += std::ssize(matrix.values);
+  return count;
+}
+
+Json describe(const Manifest& manifest, const std::filesystem::path& folder = {}) {
   const Classes& classes = manifest.classes;
   Json json{{"hop", to_seconds(manifest.hop)}, {"labels", classes.labels}};
   for (const MemberSpec& member : manifest.members) {
     json["members"].push_back({{"name", member.name},
                                {"architecture", member.architecture},
-                               {"parameters", training::count_parameters(manifest, member)},
+                               {"parameters", parameters_of(manifest, member, folder)},
                                {"weight", member.weight}});
   }
   for (std::size_t c = 0; c < classes.labels.size(); ++c) {
@@ -34,7 +44,7 @@ Json describe(const Manifest& manifest) {
 
 Json describe_model(const std::filesystem::path& folder) {
   const auto engine = Engine::open(folder, "cpu");
-  Json json = describe(Manifest::load(folder));
+  Json json = describe(Manifest::load(folder), folder);
   json["folder"] = folder;
   json["frame"] = to_seconds(engine->model().frame);
   json["multiply_adds_per_second"] = std::llround(training::multiply_adds_per_second(engine));

@@ -90,6 +90,7 @@ void yamnet_gru(Builder& net, const Table& options) {
   };
   const auto deep = [](Builder& branch) {
     blocks_on_patches(branch, 8, 0.48);
+    branch.mark_embedding();
     tap(branch, 2, 128);
     branch.repeat_frames(3);
   };
