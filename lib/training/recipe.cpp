@@ -113,6 +113,8 @@ Recipe Recipe::load(const fs::path& path, const std::vector<std::string>& assign
 
   Recipe recipe{.manifest = Manifest::read(table, labelled ? std::vector<std::string>() : data_labels())};
   recipe.seed = table.integer("seed", kSteps, 0);
+  if (const std::string name = table.text("negatives", ""); !name.empty())
+    recipe.negatives = path.parent_path() / name;
   recipe.mix = MixSettings::read(table.table("mix"), recipe.manifest.classes.labels);
   const Table batch = table.table("batch");
   recipe.batch = {.length = to_samples(batch.number("seconds", {1, 60}, 10)),

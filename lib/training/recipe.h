@@ -75,6 +75,8 @@ struct Recipe {
   BatchShape batch;
   MixSettings mix;
   std::optional<Distillation> distillation;
+  /// They stand in for other sounds where the data has too few. Empty: none.
+  std::filesystem::path negatives;
 
   /// `assignments` are KEY=VALUE. `data_labels` is asked for the labels of a recipe that lists none.
   static Recipe load(const std::filesystem::path& path, const std::vector<std::string>& assignments,

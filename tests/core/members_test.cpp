@@ -1,16 +1,19 @@
 // How a model's members, each with its own labels and weights, make its scores.
 
 #include <format>
+#include <numeric>
+#include <ranges>
 
 #include "engine/combine.h"
 #include "metrics/annotations.h"
-#include "model/safetensors.h"
+#include "model/matrix.h"
 #include "sed/detector.h"
 #include "support/files.h"
 #include "support/models.h"
 #include "support/seeded.h"
 #include "training/data/audio_file.h"
 #include "training/evaluation.h"
+#include "training/teaching/trunks.h"
 
 namespace sed::test {
 namespace {
@@ -23,6 +26,15 @@ TEST(Combine, InterpolatesWeighsEachClassAndThenBridges) {
       {0, {1, 0.4, 0, 0.4, 0, 0.4, 0, 0.4}}, {0, {0, 0, 1, 0}}, {0, {0, 0.8}}};
   EXPECT_THAT(combine(layout, shares, members, 0, 4),
               Pointwise(FloatNear(1e-6), std::vector<float>{0.5, 0.5, 0.5, 0, 0.1, 0.25, 0.55, 0.7}));
+}
+
+TEST(Combine, OtherMembersRaiseAndVetoTheMeanInOrder) {
+  const ScoreLayout layout{{.labels = {"a", "taught"}, .bridges = {0, 0}}, 100, {0, 0}};
+  const std::vector<Share> shares{
+      {100, {0, 1}, {1, 1}, Combining::max}, {100, {0}, {1}, Combining::veto}, {100, {0}, {3}}};
+  const std::vector<MemberFrames> members{{0, {0.2, 0.1, 0.8, 0.9}}, {0, {0, 0.75}}, {0, {0.6, 0.4}}};
+  EXPECT_THAT(combine(layout, shares, members, 0, 2),
+              Pointwise(FloatNear(1e-6), std::vector<float>{0.6, 0.2, 0.1, 0.9}));
 }
 
 TEST(Combine, WhatIsTunedIsWhatRuns) {
@@ -51,17 +63,14 @@ class Head : public testing::Test {
     manifest.members[0].labels = manifest.classes.labels;
     manifest.members.push_back({.name = "mine",
                                 .architecture = "head",
-                                .options = Table::parse("before = 0\nafter = 0", "test"),
+                                .options = Table::parse("span = 0\nreach = 0", "test"),
                                 .labels = {"Hum"},
                                 .trunks = {"tones"}});
     manifest.save(scratch_.path());
     std::string text = read_file(scratch_ / "model.toml");
     scratch_.write("model.toml", text.insert(text.find("\n]\n"), "\n\"Hum\""));
-    const std::array<float, 3> values{20, 0, -3};
-    const std::string_view bytes(reinterpret_cast<const char*>(values.data()), sizeof values);
-    write_safetensors(scratch_ / "mine.safetensors",
-                      {{{"weight", {ElementType::f32, {1, 2}, bytes.substr(0, 8)}},
-                        {"bias", {ElementType::f32, {1}, bytes.substr(8)}}}});
+    write_matrices(scratch_ / "mine.safetensors",
+                   {{"whitening", {3, {1, 0, 0, 0, 1, 0, 0, 0, 0.2}}}, {"weight:Hum", {4, {20, 0, 0, -12}}}});
   }
 
   Scratch scratch_;
@@ -89,11 +98,92 @@ TEST_F(Head, HearsThroughAnotherMembersTrunkWhichRunsOnce) {
   EXPECT_THAT(Manifest::load(scratch_.path()).classes.alerts, ElementsAre(false, false, true));
 }
 
+TEST_F(Head, WeightsOfAnotherShapeAreRefused) {
+  write_matrices(scratch_ / "mine.safetensors", {{"whitening", {2, {1, 0}}}, {"weight:Hum", {2, {1, 0}}}});
+  EXPECT_THAT(error_of([&] { Engine::open(scratch_.path(), "cpu"); }),
+              HasSubstr("whitening must have rows of 3"));
+}
+
 TEST_F(Head, AClassThatNoMemberScoresIsRefused) {
   Manifest manifest = Manifest::load(scratch_.path());
   manifest.members[0].weights["Low"] = 0;
   manifest.save(scratch_.path());
   EXPECT_THAT(error_of([&] { Manifest::load(scratch_.path()); }), HasSubstr("weight for Low is above 0"));
+}
+
+Matrix seeded_matrix(const std::string& name, std::int64_t rows, std::int64_t width) {
+  return {width, noise(name, rows * width)};
+}
+
+/// The logit of a row that ends with a bias.
+double logit_of(std::span<const float> row, const std::vector<double>& input) {
+  return std::inner_product(input.begin(), input.end(), row.begin(), double{row.back()});
+}
+
+/// A head's definition, on a whole stream's roots of embeddings.
+std::vector<double> plain_head(const Matrix& roots, const Matrices& weights, std::int64_t span,
+                               std::int64_t reach) {
+  const auto sigmoid = [](double logit) { return 1 / (1 + std::exp(-logit)); };
+  std::vector<double> windows;
+  for (std::int64_t end = 1; end <= roots.rows(); ++end) {
+    const std::int64_t count = std::min(span, end);
+    std::vector<double> window(roots.width);
+    for (std::int64_t i = 0; i < roots.width; ++i) {
+      for (std::int64_t frame = end - count; frame < end; ++frame)
+        window[i] += roots[frame][i] * roots[frame][i];
+      window[i] = std::sqrt(window[i] / static_cast<double>(count));
+    }
+    const Matrix& whitening = weights.at("whitening");
+    std::vector<double> summary;
+    for (std::int64_t row = 0; row < whitening.rows(); ++row)
+      summary.push_back(logit_of(whitening[row], window));
+    const double length = std::sqrt(std::inner_product(summary.begin(), summary.end(), summary.begin(), 0.0));
+    for (double& value : summary) value /= length;
+    const Matrix& rows = weights.at("weight:c0");
+    windows.push_back(sigmoid(std::max(logit_of(rows[0], summary), logit_of(rows[1], summary))));
+  }
+  std::vector<double> scores;
+  for (std::int64_t frame = 0; frame < roots.rows(); ++frame) {
+    const double gate =
+        sigmoid(logit_of(weights.at("gate:c0")[0], {roots[frame].begin(), roots[frame].end()}));
+    scores.push_back(gate *
+                     std::ranges::max(windows | std::views::drop(frame) | std::views::take(reach + 1)));
+  }
+  return scores;
+}
+
+TEST(Taught, AHeadAgreesWithItsDefinitionAtAnyHop) {
+  const Scratch scratch;
+  Manifest manifest = Manifest::load(write_seeded_model(scratch.path(), {"stream-crnn"}));
+  manifest.members[0].weight = 0;
+  manifest.members.push_back({.name = "head",
+                              .architecture = "head",
+                              .options = Table::parse("span = 0.4\nreach = 0.24", "test"),
+                              .trunks = {"m0"}});
+  manifest.save(scratch.path());
+  const std::vector<float> audio = seeded_audio(to_samples(12));
+  const Matrix roots = training::Trunks(scratch.path(), {}).embed(audio).instants(0);
+  Matrices weights{{"whitening", seeded_matrix("whitening", 6, roots.width + 1)},
+                   {"gate:c0", seeded_matrix("gate", 1, roots.width + 1)}};
+  for (float& value : weights["gate:c0"].values) value /= 8;
+  for (const std::string& label : manifest.classes.labels)
+    weights[name_for("weight", label)] = seeded_matrix(label, 2, 7);
+  write_matrices(scratch / "head.safetensors", weights);
+  const std::vector<double> own = plain_head(roots, weights, 5, 3);
+  std::vector<double> plain{own.front()};  // on the network's frames, which are half as long
+  for (const auto [a, b] : std::views::pairwise(own))
+    plain.append_range(std::array{(3 * a + b) / 4, (a + 3 * b) / 4});
+  plain.push_back(own.back());
+  ASSERT_GT(std::ranges::max(plain) - std::ranges::min(plain), 0.01);
+
+  const auto engine = Engine::open(scratch.path(), "cpu");
+  for (const double hop : {0.1, 0.32, 8.0}) {
+    Ensemble ensemble(engine, {.hop = to_samples(hop), .lookahead = to_samples(0.4)});
+    Scores rows = ensemble.push(features_of(audio, engine->model().front_ends));
+    append(rows, ensemble.drain());
+    const auto scores = metrics::Track::of(rows, ensemble.layout()).scores[0];
+    EXPECT_THAT(scores, Pointwise(testing::DoubleNear(1e-3), plain)) << hop;
+  }
 }
 
 // The fixtures are as the first release shipped them, with the scores that it gave. They must never be

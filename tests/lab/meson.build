@@ -7,6 +7,7 @@ suites += {
       'regimes_test.cpp',
       'sedlab_test.cpp',
       'setup_test.cpp',
+      'teaching_test.cpp',
     ),
     [training_dep, gst_deps],
   ],

@@ -6,6 +6,21 @@
 
 namespace sed::tools {
 
+struct TeachCommand {
+  std::string model, output, label, forget;
+  std::vector<std::string> sounds, others, rooms;
+
+  void run() const;
+};
+
+struct NegativesCommand {
+  std::string model, data;
+  std::vector<std::string> members;
+  double megabytes = 2.5;
+
+  void run() const;
+};
+
 struct MixCommand {
   std::string data, output, recipe;
   std::vector<std::string> assignments, classes;

@@ -1,4 +1,4 @@
-// sedlab: mixes scenes, and trains, tunes, scores, fetches and describes models.
+// sedlab: mixes scenes, and teaches, trains, tunes, scores, fetches and describes models.
 
 #include <CLI/CLI.hpp>
 
@@ -43,6 +43,45 @@ void add_labelled_set(CLI::App& app, LabelledSet& set) {
   audio->needs(model);
   app.add_flag("--live", set.live, "Use the model's live hop and look-ahead")->needs(model);
   app.add_option("--device", set.device, "auto, cpu, cuda or cuda:N")->capture_default_str();
+}
+
+void add_teach(CLI::App& parent) {
+  const auto [app, teach] = add_command<TeachCommand>(
+      parent, "teach", "Add a sound to a model from a few recordings, or correct one of its classes",
+      "  sedlab teach --output mine \"Washer chime\" chime*.m4a\n"
+      "  sedlab teach --output mine Dog --not clip.flac\n"
+      "  sedlab teach --output mine --forget \"Washer chime\"");
+  CLI::Option* label = app->add_option("label", teach->label, "A new class, or one that the model has");
+  app->add_option("file", teach->sounds, "Recordings of the sound, or folders of them");
+  app->add_option("--output", teach->output, "The model's folder: it is made, or added to")
+      ->required()
+      ->type_name("DIR");
+  CLI::Option* model =
+      app->add_option("--model", teach->model, "The model to build on: the folder's own, or else default")
+          ->type_name("BASE");
+  app->add_option("--not", teach->others, "Recordings that must not fire")->type_name("FILE")->needs(label);
+  app->add_option("--room", teach->rooms, "Recordings of the place with nothing going on")
+      ->type_name("FILE")
+      ->needs(label);
+  app->add_option("--forget", teach->forget, "Remove a taught class, or the corrections of a built-in one")
+      ->type_name("LABEL")
+      ->excludes(label, model);
+}
+
+void add_negatives(CLI::App& parent) {
+  const auto [app, negatives] = add_command<NegativesCommand>(
+      parent, "negatives", "Store in a model how everyday sounds look to it, so that it can be taught",
+      "  sedlab negatives --model my-model --data clips");
+  app->add_option("--model", negatives->model, "A model's name or folder")->required()->type_name("MODEL");
+  app->add_option("--data", negatives->data, "A folder with a clips.tsv, or with a folder for each class")
+      ->required()
+      ->type_name("DIR");
+  app->add_option("--member", negatives->members, "Use only this member's trunk; repeatable")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  app->add_option("--megabytes", negatives->megabytes, "The most that they may take")
+      ->capture_default_str()
+      ->check(CLI::Range(0.1, 100.0));
 }
 
 void add_mix(CLI::App& parent) {
@@ -156,7 +195,9 @@ int main(int argc, char** argv) try {
   CLI::App app("Makes and measures models for gst-sed.", "sedlab");
   app.set_version_flag("--version", "sedlab " SED_VERSION);
   app.require_subcommand(1);
-  for (const auto add : {add_mix, add_train, add_tune, add_score, add_pull, add_info}) add(app);
+  for (const auto add :
+       {add_teach, add_mix, add_train, add_negatives, add_tune, add_score, add_pull, add_info})
+    add(app);
   CLI11_PARSE(app, argc, argv);
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
     throw sed::Error("Cannot write to standard output.");

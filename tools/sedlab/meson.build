@@ -1,5 +1,5 @@
 sedlab_module = shared_library('sedlab',
-  files('info.cpp', 'mix.cpp', 'module.cpp', 'pull.cpp', 'score_model.cpp', 'train.cpp', 'tune.cpp'),
+  files('info.cpp', 'mix.cpp', 'module.cpp', 'pull.cpp', 'score_model.cpp', 'teach.cpp', 'train.cpp', 'tune.cpp'),
   dependencies: [tools_dep, training_dep],
   install: true,
   install_rpath: ('$ORIGIN:' + torch_rpath).strip(':'),

@@ -18,7 +18,8 @@ ModelScores score_model(const metrics::Truth& truth, const LabelledSet& set, con
 /// All that works on models lies in libsedlab, since loading LibTorch takes longer than scoring a thousand
 /// clips.
 struct Module {
-  using Command = std::variant<MixCommand, TrainCommand, TuneCommand, PullCommand, InfoCommand>;
+  using Command = std::variant<TeachCommand, NegativesCommand, MixCommand, TrainCommand, TuneCommand,
+                               PullCommand, InfoCommand>;
   void (*run)(const Command& command);
   decltype(&score_model) score;
 };

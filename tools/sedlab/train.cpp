@@ -10,11 +10,14 @@
 #include "shared/status_line.h"
 #include "training/data/survey.h"
 #include "training/learning/trainer.h"
+#include "training/teaching/verifier.h"
 
 namespace sed::tools {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+
+constexpr int kEnoughOthers = 200;  // recordings without a label
 
 /// A live line on a terminal; a lasting one after each epoch, and in a log every minute.
 class Display {
@@ -94,6 +97,12 @@ void TrainCommand::run() const try {
   const auto on_note = [&](const std::string& note) { display.status.note(note); };
   const bool whole = training::train(loaded, {data, output, member, settle_device(device), on_step, on_note});
   if (!whole && Interrupts::arrived()) fail("Stopped at a checkpoint. The same command resumes from it.");
+  const bool lacks_others = whole && !loaded.negatives.empty() && !data.empty() &&
+                            training::Survey::of(data).unlabelled < kEnoughOthers;
+  if (lacks_others && training::add_verifier(output, loaded, data))
+    on_note(std::format(
+        "The data has under {} recordings of other sounds, so shipped negatives stand in for them.",
+        kEnoughOthers));
   on_note(whole ? std::format("The model is in \"{}\".", output) : "Other members are still to be trained.");
 } catch (const MissingBackbone& error) {
   fail("{}; get it with: sedlab pull \"{}\"", error.what(), training::find_recipe(recipe).native());

@@ -103,10 +103,10 @@ Survey Survey::of(const fs::path& folder) {
                 .fingerprint = fingerprint_of(recordings, folder)};
   for (const auto& [label, count] : classes)
     survey.lines.push_back(std::format("{:>7} with {}", count, label));
-  const auto bare =
+  survey.unlabelled =
       std::ranges::count_if(recordings, [](const Recording& one) { return one.annotation.empty(); });
-  survey.lines.insert(survey.lines.begin(),
-                      std::format("{:>7} recordings, {} of them without a label", recordings.size(), bare));
+  survey.lines.insert(survey.lines.begin(), std::format("{:>7} recordings, {} of them without a label",
+                                                        recordings.size(), survey.unlabelled));
   survey.lines.append_range(notes);
   return survey;
 }

@@ -12,6 +12,8 @@ struct Survey {
   std::vector<std::string> labels;
   /// For the user: the files of each class, and all that is left out or read otherwise than it is written.
   std::vector<std::string> lines;
+  /// How many recordings have no label.
+  std::int64_t unlabelled = 0;
   /// Changes with any recording's name, size or labels.
   std::string fingerprint;
 

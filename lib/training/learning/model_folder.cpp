@@ -35,7 +35,8 @@ ModelFolder::ModelFolder(const Recipe& recipe, fs::path path, at::Device device,
     : recipe_(recipe), path_(std::move(path)), device_(device), data_(std::move(data)) {
   const fs::path file = path_ / Manifest::kFileName;
   if (fs::exists(file)) {
-    const Manifest old = Manifest::load(path_);
+    Manifest old = Manifest::load(path_);
+    std::erase_if(old.members, std::not_fn(&MemberSpec::is_network));  // added after training
     if (old.classes.labels != recipe.manifest.classes.labels ||
         !std::ranges::equal(old.members, recipe.manifest.members, {}, &MemberSpec::name, &MemberSpec::name)) {
       fail(
