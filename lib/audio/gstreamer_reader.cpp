@@ -22,6 +22,17 @@ struct Stop {
   }
 };
 
+bool is_mpeg_stream(GstElement* decoder) {
+  g_autoptr(GstCaps) found = nullptr;
+  gst_child_proxy_get(GST_CHILD_PROXY(decoder), "typefind::caps", &found, nullptr);
+  return found != nullptr && gst_structure_has_field(gst_caps_get_structure(found, 0), "systemstream") != 0;
+}
+
+GstClockTime time_of(GstSample* sample) {
+  return gst_segment_to_stream_time(gst_sample_get_segment(sample), GST_FORMAT_TIME,
+                                    GST_BUFFER_PTS(gst_sample_get_buffer(sample)));
+}
+
 class GStreamerReader final : public Reader {
  public:
   GStreamerReader(const std::filesystem::path& path, Layout wanted)
@@ -52,6 +63,7 @@ class GStreamerReader final : public Reader {
     gint64 duration = 0;
     if (gst_element_query_duration(pipeline_.get(), GST_FORMAT_TIME, &duration) != 0 && duration > 0)
       frames = to_frames(duration);
+    if (is_mpeg_stream(decoder)) begin_at_first_sample();
     notes = chooser_->notes();
   }
 
@@ -71,9 +83,8 @@ class GStreamerReader final : public Reader {
   /// If the file cannot be seeked, pull() drops what comes before.
   void seek(std::int64_t frame) override {
     // Decoders need a run-up.
-    const auto time =
-        gst_util_uint64_scale_int(std::max<std::int64_t>(0, frame - layout.rate), GST_SECOND, layout.rate);
-    if (time > 0) {
+    if (frame > layout.rate) {
+      const auto time = gst_util_uint64_scale_int(frame - layout.rate - shift_, GST_SECOND, layout.rate);
       gst_element_seek_simple(pipeline_.get(), GST_FORMAT_TIME,
                               static_cast<GstSeekFlags>(GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_ACCURATE),
                               static_cast<gint64>(time));
@@ -92,6 +103,13 @@ class GStreamerReader final : public Reader {
     return static_cast<std::int64_t>(gst_util_uint64_scale_int_round(time, layout.rate, GST_SECOND));
   }
 
+  /// In MPEG's streams, time begins with the multiplexer's clock, and players begin with the content.
+  void begin_at_first_sample() {
+    g_autoptr(GstSample) first = nullptr;
+    g_signal_emit_by_name(sink_, "try-pull-preroll", GstClockTime{0}, &first);
+    if (first != nullptr && GST_CLOCK_TIME_IS_VALID(time_of(first))) shift_ = -to_frames(time_of(first));
+  }
+
   /// Throws if an error comes first.
   bool wait_for(GstMessageType type, GstClockTime patience) const {
     g_autoptr(GstMessage) message = gst_bus_timed_pop_filtered(
@@ -108,7 +126,7 @@ class GStreamerReader final : public Reader {
       g_autoptr(GstSample) sample = nullptr;
       g_signal_emit_by_name(sink_, "try-pull-sample", kPoll, &sample);
       if (sample != nullptr) {
-        place(gst_sample_get_buffer(sample), gst_sample_get_segment(sample));
+        place(sample);
         return true;
       }
       if (!piece_.empty()) return false;
@@ -121,10 +139,11 @@ class GStreamerReader final : public Reader {
   }
 
   /// Keeps the audio in step with its timestamps, and so with the picture.
-  void place(GstBuffer* buffer, const GstSegment* segment) {
+  void place(GstSample* sample) {
+    GstBuffer* buffer = gst_sample_get_buffer(sample);
     waiting_.resize(gst_buffer_get_size(buffer) / sizeof(float));
     gst_buffer_extract(buffer, 0, waiting_.data(), waiting_.size() * sizeof(float));
-    const GstClockTime time = gst_segment_to_stream_time(segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
+    const GstClockTime time = time_of(sample);
     std::int64_t lead = GST_CLOCK_TIME_IS_VALID(time) ? to_frames(time) + shift_ - position_ : 0;
     const double seconds = static_cast<double>(lead) / layout.rate;
     if (seconds > kLongestHole || (has_begun_ && seconds < -kLongestOverlap))

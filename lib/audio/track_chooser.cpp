@@ -109,7 +109,8 @@ std::string TrackChooser::explain(const GError& error) const {
   const auto is = [&](GstStreamError code) { return g_error_matches(&error, GST_STREAM_ERROR, code) != 0; };
   const std::scoped_lock lock(mutex_);
   if (tracks_ == 0 && !missing_.empty()) return std::format("It needs {}.", missing_);
-  if (is(GST_STREAM_ERROR_TYPE_NOT_FOUND) || is(GST_STREAM_ERROR_WRONG_TYPE))
+  if (is(GST_STREAM_ERROR_WRONG_TYPE)) return "It holds no audio in a form that GStreamer can read.";
+  if (is(GST_STREAM_ERROR_TYPE_NOT_FOUND))
     return "It holds no audio: it is not a kind of media that GStreamer knows.";
   if (is(GST_STREAM_ERROR_FAILED)) return "Its audio is damaged, or was cut off.";
   if (g_error_matches(&error, GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN) != 0)
