@@ -74,7 +74,7 @@ void EventWriter::open_file() {
 void EventWriter::start(bool append) {
   if (started_) return;
   if (descriptor_ < 0) open_file();
-  sorts_ = format_ == Format::vtt || (!append && !is_stream(format_));
+  sorts_ = format_ == Format::vtt || !append;
   std::string opening = header_of(format_);
   if (size_of(descriptor_) > 0 && !append && path_ != "-") {
     if (ftruncate(descriptor_, 0) != 0) fail_with_errno("write to", name_);
@@ -107,13 +107,14 @@ void EventWriter::put(std::string_view text) {
 }
 
 void EventWriter::put(const Event& event) {
-  put(format_record(event, format_, zone_, entries_ + 1));
+  put(sorts_ ? format_recorded(event, format_, zone_, entries_ + 1)
+             : format_record(event, format_, zone_, entries_ + 1));
   if (event.offset) ++entries_;
 }
 
 void EventWriter::write(const Event& event) {
   start(true);
-  if (!sorts_) return put(event);
+  if (!sorts_ || is_stream(format_)) return put(event);
   if (event.offset) held_.push_back(event);
 }
 

@@ -60,15 +60,16 @@ std::string as_text(const Event& e) {
   return text_line(e.stream, e.time(), *e.offset, "offset", rest);
 }
 
+std::string local_time(UtcTime time, const std::string& zone) {
+  return std::format("{:%F %T}", std::chrono::floor<std::chrono::seconds>(time + utc_offset(time, zone)));
+}
+
 /// Its times of day are local and name no zone, since that is what spreadsheets take for a time.
 std::string as_csv(const Event& e, const std::string& zone) {
-  const auto local = [&](UtcTime time) {
-    return std::format("{:%F %T}", std::chrono::floor<std::chrono::seconds>(time + utc_offset(time, zone)));
-  };
-  const std::string clock = !e.began
-                                ? ",,"
-                                : std::format("{},{},{:g}", local(*e.began), local(*e.time()),
-                                              static_cast<double>(utc_offset(*e.began, zone).count()) / 3600);
+  const std::string clock =
+      !e.began ? ",,"
+               : std::format("{},{},{:g}", local_time(*e.began, zone), local_time(*e.time(), zone),
+                             static_cast<double>(utc_offset(*e.began, zone).count()) / 3600);
   return std::format("{},{},{},{:.3f},{:.3f},{:.3f},{},{},{:.3f},{}\n", table_field(e.stream, ','),
                      table_field(e.label, ','), clock, to_seconds(e.onset), to_seconds(*e.offset),
                      to_seconds(*e.offset - e.onset), e.count, e.level ? std::format("{:.1f}", *e.level) : "",
@@ -140,6 +141,14 @@ std::string format_record(const Event& event, Format format, const std::string& 
     default:
       return std::format("{}\t{}\t{}\n", table_field(event.stream), times, table_field(event.label));
   }
+}
+
+std::string format_recorded(Event event, Format format, const std::string& zone, std::int64_t number) {
+  if (format != Format::text || !event.began) return format_record(event, format, zone, number);
+  const std::string when = ", at " + local_time(*event.time(), zone);
+  event.began.reset();
+  std::string line = as_text(event);
+  return line.insert(line.size() - 1, when);
 }
 
 std::string format_record(const ClipRecord& clip, Format format) {

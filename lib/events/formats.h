@@ -12,6 +12,8 @@ std::string header_of(Format format);
 /// With its line end; empty if the format has no such entry. `number` counts a table's rows from 1.
 std::string format_record(const Event& event, Format format, const std::string& zone = {},
                           std::int64_t number = 1);
+/// The same for a recording's event, whose line of text keeps its seconds and adds the local time.
+std::string format_recorded(Event event, Format format, const std::string& zone, std::int64_t number);
 std::string format_record(const StatusRecord& status, Format format);
 std::string format_record(const ClipRecord& clip, Format format);
 
