@@ -19,10 +19,11 @@ plugins=$package$(pkg-config --variable=pluginsdir gstreamer-1.0)
 install -D "$usr/lib/gstreamer-1.0/libgstsed.so" -m 644 -t "$plugins"
 rm -r "$usr/lib/gstreamer-1.0"
 install -D -m 644 "$root/examples/gst-sed.service" -t "$package/lib/systemd/system"
+install -D -m 644 "$root/examples/gst-sed.logrotate" "$package/etc/logrotate.d/gst-sed"
 strip --strip-unneeded "$usr"/bin/* "$usr"/lib/libsed*.so "$plugins"/*.so
 find "$usr/lib" -type f -exec chmod 644 {} +
 
-install -D -m 644 "$root"/{README.md,examples/cameras.toml} -t "$doc"
+install -D -m 644 "$root"/{README.md,examples/cameras.toml,examples/home.toml} -t "$doc"
 cp -r "$root/docs" "$doc"
 licence=$(sed -n '/^Permission/,$ { s/^$/./; s/^/ /; p }' "$root/LICENSE") fill copyright >"$doc/copyright"
 gzip -9n <"$root/CHANGELOG.md" >"$doc/NEWS.gz"
@@ -41,6 +42,7 @@ size=$(du -sk "$package" | cut -f 1)
 export version architecture maintainer libraries size
 fill control >"$package/DEBIAN/control"
 install "$root"/packaging/{postinst,prerm,postrm} "$package/DEBIAN"
+echo /etc/logrotate.d/gst-sed >"$package/DEBIAN/conffiles"
 echo "activate-noawait ldconfig" >"$package/DEBIAN/triggers"
 (cd "$package" && find lib usr -type f -exec md5sum {} +) >"$package/DEBIAN/md5sums"
 

@@ -15,7 +15,7 @@ product_packages=(
 test_packages=(
   time libgtest-dev libgmock-dev libbenchmark-dev libgstrtspserver-1.0-dev pulseaudio pulseaudio-utils
   locales python3-gi gir1.2-gstreamer-1.0 gir1.2-gst-plugins-base-1.0 gstreamer1.0-x
-  mosquitto mosquitto-clients ffmpeg openssl python3-gst-1.0 python3-paho-mqtt
+  mosquitto mosquitto-clients ffmpeg openssl python3-gst-1.0 logrotate parallel
 )
 lint_packages=(clang-22 clang-format-22 clang-tidy-22)
 

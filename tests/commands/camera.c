@@ -1,4 +1,4 @@
-/* An RTSP camera on loopback that wants the password "s3cret". usage: camera PORT LAUNCH-LINE
+/* An RTSP camera on loopback. usage: camera PORT LAUNCH-LINE PASSWORD [KEY-AND-CERTIFICATE.pem]
  * It prints its port, which with 0 is a free one. */
 
 #include <gst/rtsp-server/rtsp-server.h>
@@ -6,7 +6,7 @@
 
 int main(int argc, char** argv) {
   gst_init(NULL, NULL);
-  if (argc != 3) return EXIT_FAILURE;
+  if (argc < 4) return EXIT_FAILURE;
   GstRTSPServer* server = gst_rtsp_server_new();
   gst_rtsp_server_set_address(server, "127.0.0.1");
   gst_rtsp_server_set_service(server, argv[1]);
@@ -18,8 +18,9 @@ int main(int argc, char** argv) {
   gst_rtsp_mount_points_add_factory(gst_rtsp_server_get_mount_points(server), "/live", factory);
   GstRTSPAuth* auth = gst_rtsp_auth_new();
   gst_rtsp_auth_add_basic(
-      auth, gst_rtsp_auth_make_basic("admin", "s3cret"),
+      auth, gst_rtsp_auth_make_basic("admin", argv[3]),
       gst_rtsp_token_new(GST_RTSP_TOKEN_MEDIA_FACTORY_ROLE, G_TYPE_STRING, "viewer", NULL));
+  if (argc > 4) gst_rtsp_auth_set_tls_certificate(auth, g_tls_certificate_new_from_file(argv[4], NULL));
   gst_rtsp_server_set_auth(server, auth);
 
   if (gst_rtsp_server_attach(server, NULL) == 0) return EXIT_FAILURE;

@@ -4,13 +4,13 @@
 #include <map>
 #include <set>
 
-#include "support/models.h"
+#include "commands/with_tones.h"
 
 namespace sed::test {
 namespace {
 
 TEST(Cameras, OneThatIsRestartedIsPickedUpAgainAndTheOthersNeverNotice) {
-  Camera a_law("alawenc ! rtppcmapay");
+  Camera a_law;
   const Camera aac("avenc_aac ! rtpmp4gpay");
   const Camera opus("opusenc ! rtpopuspay");
   const Scratch scratch;
@@ -41,7 +41,7 @@ TEST(Cameras, OneThatIsRestartedIsPickedUpAgainAndTheOthersNeverNotice) {
 }
 
 TEST(Cameras, OneConfigRunsTenWithTheirOwnSettings) {
-  const Camera camera("alawenc ! rtppcmapay");
+  const Camera camera;
   const Scratch scratch;
   std::string config =
       std::format("model = '{}'\nformat = 'jsonl'\nclass = ['Low']\nhold = 2\n", tone_model());
@@ -62,11 +62,122 @@ TEST(Cameras, OneConfigRunsTenWithTheirOwnSettings) {
   EXPECT_EQ(*heard.rbegin(), "camera 6");
 }
 
-TEST(Cameras, AWrongPasswordIsAnErrorThatDoesNotShowIt) {
-  const Camera camera("alawenc ! rtppcmapay");
-  const Outcome outcome = run("gst-sed '" + camera.uri("gue55") + "?token=gue55'");
-  EXPECT_THAT(outcome, FailsSaying(camera.name() + ": "));
+class Rtsp : public WithTones {};
+
+TEST_F(Rtsp, EventsHaveATimeAndAFrozenCameraStalls) {
+  const Camera camera;
+  Process monitor = start("--format jsonl --class Low --hold 2 " + camera.uri());
+  ASSERT_TRUE(monitor.wait_for(R"("type":"onset")"));
+  camera.freeze();
+  ASSERT_TRUE(monitor.wait_for("reconnecting"));
+  const Json offset = lines_of_type(monitor.so_far().out, "offset").at(0);
+  EXPECT_EQ(offset["reason"], "stalled");
+  EXPECT_TRUE(offset.contains("time"));
+  monitor.signal(SIGTERM);
+  EXPECT_THAT(monitor.finish(), Succeeds());
+}
+
+TEST_F(Rtsp, ACameraWithoutAudioIsNamedAndTriedAgain) {
+  Camera camera("");
+  const Process monitor = start(camera.uri());
+  ASSERT_TRUE(monitor.wait_for("It sends no audio")) << monitor.so_far().err;
+  camera.encoder = kALaw;
+  camera.switch_on();
+  EXPECT_TRUE(monitor.wait_for("onset"));
+}
+
+TEST_F(Rtsp, ASelfSignedCertificateNeedsItsOption) {
+  const Camera camera(kALaw, "s3cret", write_certificate(scratch_.path()));
+  const Process strict = start(camera.uri());
+  const Process lenient = start("--insecure " + camera.uri());
+  EXPECT_TRUE(lenient.wait_for("onset")) << lenient.so_far().err;
+  EXPECT_TRUE(strict.wait_for("see --insecure")) << strict.so_far().err;
+  EXPECT_THAT(strict.so_far().out, Not(HasSubstr("listening")));
+}
+
+TEST_F(Rtsp, APasswordMayHoldAnyCharacter) {
+  const Camera camera(kALaw, "p@ss/w?r%41d#");
+  scratch_.write("cameras.toml", std::format("[[input]]\nuri = '{}'\nuser = 'admin'\npassword = '{}'\n"
+                                             "[[input]]\nuri = ' {}'\n[[input]]\nuri = '{}'\n",
+                                             camera.name(), camera.password, camera.uri(),
+                                             camera.uri("p%40ss%2Fw%3Fr%2541d%23")));
+  const Process monitor = start("--config cameras.toml");
+  EXPECT_TRUE(monitor.wait_for("listening", 3)) << monitor.so_far().err;
+  EXPECT_THAT(monitor.so_far().out, AllOf(HasSubstr(camera.name() + " #3"), Not(HasSubstr("p@ss"))));
+}
+
+TEST_F(Rtsp, AWrongPasswordIsAnErrorThatDoesNotShowIt) {
+  const Camera camera;
+  const Outcome outcome = gst_sed("'" + camera.uri("gue55") + "?token=gue55'");
+  EXPECT_THAT(outcome, FailsSaying(camera.name() + ": It refused the user or the password."));
   EXPECT_THAT(outcome.err, Not(HasSubstr("gue55")));
+}
+
+TEST_F(Rtsp, TwoSignalsAtOnceStopItCleanly) {
+  const Camera camera;
+  for (const int signal : {SIGTERM, SIGHUP}) {
+    fs::remove_all(scratch_ / "scores");
+    Process monitor = start("--format jsonl --class Low --hold 5 --scores scores " + camera.uri());
+    ASSERT_TRUE(monitor.wait_for(R"("type":"onset")"));
+    monitor.signal(signal);
+    monitor.signal(SIGINT);  // two equal ones would be delivered as one
+    const Outcome outcome = monitor.finish();
+    EXPECT_THAT(outcome, Succeeds());
+    EXPECT_EQ(outcome.json_lines().back()["reason"], "stopped");
+    EXPECT_THAT(shell("cat scores/*.tsv").out, testing::StartsWith("onset\t"));
+  }
+}
+
+/// With web_camera.py in its folder.
+class Http : public WithTones {
+ protected:
+  std::string address(const std::string& path, const std::string& credentials = "") const {
+    EXPECT_TRUE(server_.wait_for("\n"));
+    return std::format("'http://{}127.0.0.1:{}/{}'", credentials, std::stoi(server_.so_far().out), path);
+  }
+
+  Process server_{
+      std::format("exec python3 {}/tests/commands/web_camera.py p@ss/word", source_root().native()),
+      scratch_.path()};
+};
+
+TEST_F(Http, AnEndlessStreamIsLiveAndItsLogIsKept) {
+  record("b.wav", 1.5, {{kLow, 0.5, 1.5}});
+  const std::string earlier = R"({"type":"earlier"})"
+                              "\n";
+  scratch_.write("log", earlier);
+  const Process monitor = start("--class Low --output log " + address("live/b.wav"));
+  ASSERT_TRUE(monitor.wait_for("It has stopped sending. Trying again."));
+  ASSERT_TRUE(eventually([&] { return read("log").contains("reconnecting"); }));
+  EXPECT_THAT(read("log"), testing::StartsWith(earlier));
+  const Json offset = lines_of_type(read("log"), "offset").at(0);
+  EXPECT_EQ(offset["reason"], "stalled");
+  EXPECT_NEAR(offset["offset"], 1.5, kToneTolerance);
+  EXPECT_TRUE(offset.contains("time"));
+}
+
+TEST_F(Http, AFileAndAFinishedPlaylistEnd) {
+  ASSERT_THAT(shell("ffmpeg -v error -i a.wav -c:a mp2 -hls_time 1 -hls_playlist_type vod index.m3u8"),
+              Succeeds());
+  const Outcome outcome = gst_sed("--format jsonl --class Low " + address("index.m3u8") + " " +
+                                  address("secret/a.wav", "admin:p@ss/word@"));
+  EXPECT_THAT(outcome, Succeeds());
+  const std::vector<Json> offsets = lines_of_type(outcome.out, "offset");
+  ASSERT_EQ(offsets.size(), 2U) << outcome.out;
+  for (const Json& offset : offsets) {
+    EXPECT_NEAR(offset["onset"], 1, 0.2);
+    EXPECT_FALSE(offset.contains("time"));
+  }
+}
+
+TEST_F(Http, NoMoreOfAnAddressIsShownThanIsKnownToBeSafe) {
+  std::string addresses;
+  for (const char* path : {"a?pwd=hunter2", "user=admin&Password=hunter2", "user=admin_passwd=hunter2.wav",
+                           "hunter2/stream", "live1/hunter2/b.mp3"})
+    addresses += " " + address(path, "admin:hunter2@");
+  const Outcome outcome = gst_sed(addresses + " rtsp:/admin:hunter2@127.0.0.1");
+  EXPECT_EQ(lines_of(outcome.err).size(), 6U);
+  EXPECT_THAT(outcome.out + outcome.err, Not(HasSubstr("hunter2")));
 }
 
 }  // namespace

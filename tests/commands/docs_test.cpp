@@ -6,6 +6,7 @@
 #include <set>
 
 #include "commands/camera.h"
+#include "commands/mosquitto.h"
 #include "commands/sound_server.h"
 #include "glue/handles.h"
 #include "model/locate.h"
@@ -38,16 +39,22 @@ class Manual : public testing::TestWithParam<const char*> {
       training::write_wav(scratch_ / std::format("my-sounds/Dog/{}.wav", i),
                           tones(1, {{kLow + i, 0.2, 0.8}}));
     }
-    const std::regex address("rtsp://[^\"]*");
-    scratch_.write("cameras.toml", std::regex_replace(read_file(source_root() / "examples/cameras.toml"),
-                                                      address, camera_.uri()));
+    for (const char* name : {"cameras.toml", "home.toml"}) {
+      std::string config = read_file(source_root() / "examples" / name);
+      config = std::regex_replace(config, std::regex("rtsp://[^\"]*"), camera_.name());
+      config = std::regex_replace(config, std::regex("mqtt://[^\"]*"), "mqtt://" + broker_.address());
+      if (!read_file(source_root() / "models/default/model.toml").contains("Smoke_alarm"))
+        config = std::regex_replace(config, std::regex("(class|min-level) = .*(Smoke|Baby).*"), "");
+      scratch_.write(name, config);
+    }
     fs::copy(source_root() / "examples/library.cpp", scratch_.path());
     ASSERT_THAT(run(R"(set -e
       encode() { gst-launch-1.0 -q filesrc location=/usr/share/sounds/alsa/Front_Center.wav ! wavparse ! audioconvert ! "$@"; }
       encode lamemp3enc ! filesink location=recording.mp3
       encode vorbisenc ! oggmux ! filesink location=dog.ogg
       encode flacenc ! matroskamux ! filesink location=film.mkv
-      mkdir recordings && cp dog.ogg recordings
+      mkdir recordings recorder && cp dog.ogg recordings && cp dog.ogg recorder/20261214_223000.ogg
+      mkdir archive && cp -r recorder archive/site1 && cp -r recorder archive/site2
       sedlab mix --data my-sounds --output desed --seconds 2 --strong 2 --weak 2 --unlabelled 2)",
                     scratch_.path()),
                 Succeeds());
@@ -55,7 +62,8 @@ class Manual : public testing::TestWithParam<const char*> {
 
   Scratch scratch_;
   SoundServer sound_;
-  Camera camera_{"alawenc ! rtppcmapay"};
+  Camera camera_{kALaw, "secret"};
+  Mosquitto broker_;
 };
 
 TEST_P(Manual, EveryCommandRuns) {
@@ -72,7 +80,7 @@ TEST_P(Manual, EveryCommandRuns) {
     }
   )";
   for (const std::string& block : blocks) {
-    const bool endless = std::regex_search(block, std::regex(" mic\n|pulsesrc|cameras"));
+    const bool endless = std::regex_search(block, std::regex(" mic\n|pulsesrc|--config"));
     Process process(std::format("{}{}{}", prelude, endless ? "exec " : "", block), scratch_.path());
     if (endless) {
       EXPECT_TRUE(process.wait_for(block.starts_with("gst-sed") ? "listening" : "New clock")) << block;
@@ -83,8 +91,8 @@ TEST_P(Manual, EveryCommandRuns) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Pages, Manual,
-                         testing::Values("command.md", "library.md", "models.md", "paper.md", "pipelines.md",
-                                         "training.md"));
+                         testing::Values("command.md", "library.md", "models.md", "monitoring.md", "paper.md",
+                                         "pipelines.md", "training.md"));
 
 /// The start of a property's row in the manual.
 std::string row_of(const GParamSpec* spec) {

@@ -58,38 +58,6 @@ TEST_F(Examples, CaptionsKeepStepWithThePicture) {
               ContainsRegex("^(2\\.9|3\\.[01]). \\[talking\\]\n4\\.[2-5]. \n$"));
 }
 
-TEST_F(Examples, TheRecorderKeepsTwoSecondsBeforeAnEvent) {
-  const Outcome outcome = shell("recorder.py clips 'filesrc location=voice.wav ! decodebin'");
-  ASSERT_THAT(outcome, Succeeds());
-  ASSERT_THAT(lines_of(outcome.out), ElementsAre(testing::EndsWith("-Speech.wav")));
-  EXPECT_NEAR(to_seconds(training::audio_length(scratch_ / lines_of(outcome.out)[0])), 2 + 1.3, 0.25);
-}
-
-TEST_F(Examples, MqttAnnouncesSensorsAndAvailability) {
-  const std::string port = shell(
-                               "python3 -c 'import socket; s = socket.create_server((\"127.0.0.1\", 0)); "
-                               "print(s.getsockname()[1], end=\"\")'")
-                               .out;
-  scratch_.write("broker.conf", "listener " + port + " 127.0.0.1\nallow_anonymous true\n");
-  const Process broker("PATH=$PATH:/usr/sbin exec mosquitto -c broker.conf", scratch_.path());
-  ASSERT_TRUE(broker.wait_for("running"));
-  const std::string subscribe = "mosquitto_sub -h 127.0.0.1 -p " + port;
-  const Process watcher("exec " + subscribe + " -v -t '#'", scratch_.path());
-  ASSERT_TRUE(broker.wait_for("New client"));
-  scratch_.write("hall.toml", "[[input]]\nuri = 'voice.wav'\nname = 'hall'\n");
-  std::optional<Process> bridge(
-      std::in_place,
-      path_ + "(gst-sed --config hall.toml --format jsonl; sleep 600) | mqtt.py 127.0.0.1 " + port,
-      scratch_.path());
-  ASSERT_TRUE(watcher.wait_for("gst-sed/hall/sound/Speech OFF"));
-  EXPECT_THAT(watcher.so_far().out,
-              AllOf(HasSubstr("gst-sed/hall/sound/Speech ON"), HasSubstr("gst-sed/availability online")));
-  const Json config = Json::parse(shell(subscribe + " -C 1 -t 'homeassistant/binary_sensor/+/+/config'").out);
-  EXPECT_EQ(config["state_topic"], "gst-sed/hall/sound/Speech");
-  bridge.reset();
-  EXPECT_TRUE(watcher.wait_for("gst-sed/availability offline"));
-}
-
 TEST_F(Examples, APythonHostMayExitDuringInference) {
   scratch_.write("host.py", R"(import ctypes, gi
 gi.require_version("Gst", "1.0")

@@ -1,41 +1,24 @@
 #include <format>
 #include <thread>
 
+#include "commands/with_tones.h"
 #include "metrics/annotations.h"
-#include "support/models.h"
-#include "support/seeded.h"
-#include "support/shell.h"
-#include "training/data/audio_file.h"
 
 namespace sed::test {
 namespace {
 
-MATCHER_P3(IsOffset, stream, onset, offset, "") {
-  return arg["type"] == "offset" && arg["stream"] == stream &&
-         std::abs(arg["onset"].template get<double>() - onset) < kToneTolerance + 0.03 &&
-         std::abs(arg["offset"].template get<double>() - offset) < kToneTolerance + 0.03;
-}
-
-class Files : public testing::Test {
+class Files : public WithTones {
  protected:
-  Files() { training::write_wav(scratch_ / "a.wav", tones(3, {{kLow, 1, 2}})); }
-
-  Outcome shell(const std::string& command) const { return run(command, scratch_.path()); }
-  Outcome gst_sed(const std::string& arguments) const {
-    return shell(std::format("gst-sed --model {} {}", tone_model(), arguments));
-  }
   void encode(const std::string& elements) const {
     ASSERT_THAT(
         shell("gst-launch-1.0 -q filesrc location=a.wav ! wavparse ! audioconvert ! audioresample ! " +
               elements),
         Succeeds());
   }
-
-  Scratch scratch_;
 };
 
 TEST_F(Files, TheDemoFindsItsVoicesAndItsAlarm) {
-  const Outcome demo = shell("gst-sed --format tsv --output demo.tsv");
+  const Outcome demo = shell("gst-sed --format tsv >demo.tsv");
   ASSERT_THAT(demo, Succeeds());
   const metrics::Annotation heard = metrics::read_annotations(scratch_ / "demo.tsv").at("demo");
   ASSERT_THAT(heard, ElementsAre(testing::Key("Alarm_bell_ringing"), testing::Key("Speech")));
@@ -77,6 +60,130 @@ TEST_F(Files, ReadsCommonFormatsAndTheAudioOfAVideo) {
     ASSERT_EQ(outcome.json_lines().size(), 2U) << name;
     EXPECT_NEAR(outcome.json_lines()[1]["onset"], 1, 0.15) << name;
   }
+}
+
+TEST_F(Files, BothCommandsReadEachContainerWithItsTrueTimes) {
+  record("long.wav", 9, {{kLow, 7, 8}});
+  const std::string outputs =
+      " in/a.ts -c:a ac3 in/a.m2ts in/a.mpg in/a.wma in/a.caf in/a.w64 in/a.m4a -c:a adpcm_ima_wav in/ima.wav"
+      " -c:a adpcm_ms in/ms.wav";
+  ASSERT_THAT(shell("mkdir in && ffmpeg -v error -i long.wav" + outputs), Succeeds());
+  const Outcome outcome = gst_sed("--format jsonl --class Low --hold 1 in");
+  ASSERT_THAT(outcome, Succeeds());
+  ASSERT_EQ(lines_of_type(outcome.out, "onset").size(), 9U);
+  for (const Json& line : lines_of_type(outcome.out, "onset")) {
+    EXPECT_NEAR(line["onset"], 7, 0.2) << line;
+    const auto part = training::read_audio(scratch_ / line["stream"], to_samples(6.5), to_samples(1));
+    const auto loud = std::ranges::find_if(part, [](float sample) { return sample > 0.05F; });
+    EXPECT_NEAR(to_seconds(loud - part.begin()), 0.5, 0.15) << line;
+  }
+}
+
+TEST_F(Files, TheTrackThatAPlayerChoosesIsHeardAndTheOtherIsNamed) {
+  ASSERT_THAT(shell("ffmpeg -v error -f lavfi -i anullsrc -i a.wav -map 0 -map 1 -t 3 -c:a flac "
+                    "-disposition:a:0 0 -disposition:a:1 default film.mkv"),
+              Succeeds());
+  const Outcome outcome = gst_sed("--format jsonl film.mkv");
+  EXPECT_THAT(outcome.json_lines(), ElementsAre(testing::_, IsOffset("film.mkv", 1, 2)));
+  EXPECT_THAT(outcome.err, HasSubstr("Of its 2 audio tracks, only number 2"));
+}
+
+TEST_F(Files, AMissingDecoderIsNamedWithItsPackage) {
+  ASSERT_THAT(shell("ffmpeg -v error -i a.wav a.wma"), Succeeds());
+  EXPECT_THAT(shell("GST_PLUGIN_FEATURE_RANK=avdec_wmav2:0 gst-sed a.wma"),
+              FailsSaying("gstreamer1.0-libav"));
+}
+
+TEST_F(Files, AudioPastAStaleHeaderIsRead) {
+  record("stale.wav", 0.5, {});
+  scratch_.write("stale.wav", read("stale.wav") + read("a.wav").substr(44));
+  fs::resize_file(scratch_ / "stale.wav", 10'000'000);  // as a recorder reserves it
+  const Outcome outcome = gst_sed("--format jsonl stale.wav");
+  EXPECT_THAT(outcome.json_lines(), ElementsAre(testing::_, IsOffset("stale.wav", 1.5, 2.5)));
+  EXPECT_THAT(outcome.err, HasSubstr("Its header counts too little"));
+}
+
+TEST_F(Files, AFolderIsReadThroughLinksAndWhatIsLeftOutIsNamed) {
+  record("disk/b.wav", 3, {{kLow, 1, 2}});
+  scratch_.write("in/take.xyz", "of a recorder that nobody knows");
+  fs::create_directory_symlink("../disk", scratch_ / "in/linked");
+  fs::create_directory_symlink("..", scratch_ / "in/loop");
+  fs::create_symlink("unplugged", scratch_ / "in/card");
+  const Outcome outcome = gst_sed("--format jsonl in");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.json_lines(), ElementsAre(testing::_, IsOffset("in/linked/b.wav", 1, 2)));
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("in/take.xyz"), HasSubstr("in/loop"), HasSubstr("in/card")));
+}
+
+TEST_F(Files, NoOutputReplacesWhatItMustNot) {
+  const std::string log = R"({"type":"status","stream":"hall"})"
+                          "\n";
+  scratch_.write("log.jsonl", log);
+  scratch_.write("settings", "[[input]]\nuri = 'a.wav'\n");
+  fs::copy(scratch_ / "a.wav", scratch_ / "take");
+  const std::string before = shell("sha256sum *").out;
+  EXPECT_THAT(gst_sed("--output log.jsonl"), FailsSaying("no input"));
+  EXPECT_THAT(gst_sed("--config settings --output settings"), FailsSaying("overwrite an input"));
+  EXPECT_THAT(gst_sed("--plot take a.wav"), FailsSaying("overwrite a recording"));
+  EXPECT_THAT(gst_sed("--report log.jsonl a.wav"), FailsSaying("overwrite a log"));
+  EXPECT_THAT(gst_sed("--plot x --output ./x a.wav"), FailsSaying("Two outputs"));
+  EXPECT_EQ(shell("sha256sum *").out, before);
+  ASSERT_THAT(gst_sed("--output log.jsonl a.wav"), Succeeds());
+  EXPECT_THAT(read("log.jsonl"), AllOf(testing::StartsWith(log), HasSubstr("offset")));
+}
+
+TEST_F(Files, AnOutputFolderKeepsTheUsersFilesAndThoseOfOtherInputs) {
+  record("mon/take.wav", 3, {{kLow, 1, 2}});
+  record("tue/take.wav", 3, {});
+  record("tue/" + std::string(251, 'x') + ".au", 1, {});
+  record("tue/z.wav", 1, {});
+  scratch_.write("out/a.tsv", "made by hand\n");
+  ASSERT_THAT(gst_sed("--scores out --labels out mon"), Succeeds());
+  const std::string monday = read("out/take.tsv");
+  EXPECT_THAT(gst_sed("--scores out --labels out mon"), Succeeds());
+
+  const Outcome outcome = gst_sed("--scores out --format raven --labels out tue a.wav");
+  EXPECT_THAT(lines_of(outcome.err),
+              testing::UnorderedElementsAre(HasSubstr("out/take.tsv\" is in the way"), HasSubstr("too long"),
+                                            HasSubstr("out/a.tsv\" is in the way")));
+  EXPECT_EQ(read("out/take.tsv"), monday);
+  EXPECT_EQ(read("out/a.tsv"), "made by hand\n");
+  EXPECT_TRUE(fs::exists(scratch_ / "out/z.tsv"));
+
+  EXPECT_THAT(read("out/take.txt"), testing::EndsWith("\tLow\n"));
+  scratch_.write("out/take.txt", "1.0\t2.0\tcorrected\n");
+  EXPECT_THAT(gst_sed("--labels out mon"), FailsSaying("in the way"));
+}
+
+TEST_F(Files, NamesStayApartAndCannotSteerATerminal) {
+  fs::copy(scratch_ / "a.wav", scratch_ / "\033[2Jb.wav");
+  const Outcome outcome = gst_sed("a.wav a.wav $'\\e[2Jb.wav' $'\\e[2Jmissing.wav'");
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("a.wav #2 "), HasSubstr("[2Jb.wav")));
+  EXPECT_THAT(outcome.out + outcome.err, Not(HasSubstr("\033")));
+}
+
+TEST_F(Files, EachClassMayHaveItsOwnRules) {
+  record("b.wav", 8, {{kLow, 1, 2}, {kLow, 3, 4}, {kHigh, 5, 5.5}, {kHigh, 6.5, 7.5}});
+  const auto offsets = [&](const std::string& rules) {
+    return lines_of_type(gst_sed("--format jsonl b.wav " + rules).out, "offset");
+  };
+  const std::vector<Json> joined = offsets("--hold low=2 --min-duration .8");
+  ASSERT_THAT(joined, ElementsAre(IsOffset("b.wav", 1, 4), IsOffset("b.wav", 6.5, 7.5)));
+  EXPECT_EQ(joined[0]["count"], 2);
+  EXPECT_NEAR(joined[0]["level"], -23, 0.5);
+  EXPECT_THAT(offsets("--min-level -10 --min-level Low=-30"),
+              ElementsAre(IsOffset("b.wav", 1, 2), IsOffset("b.wav", 3, 4)));
+}
+
+TEST_F(Files, ATableComesInOrderOfFileAndOnsetInTheFormatOfItsName) {
+  record("in/1.wav", 60, {{kHigh, 1, 40}, {kLow, 20, 21}});
+  record("in/2.wav", 3, {{kLow, 1, 2}});
+  ASSERT_THAT(gst_sed("--output events.CSV in"), Succeeds());
+  EXPECT_THAT(lines_of(read("events.CSV")),
+              ElementsAre(HasSubstr("filename,event_label"), testing::StartsWith("in/1.wav,\"High"),
+                          testing::StartsWith("in/1.wav,Low"), testing::StartsWith("in/2.wav,Low")));
+  EXPECT_THAT(shell("{ echo title; gst-sed --format tsv a.wav; } >out; cat out").out,
+              testing::StartsWith("title\nfilename\t"));
 }
 
 TEST_F(Files, ATruncatedFileGivesWhatItHolds) {
@@ -186,6 +293,8 @@ TEST_F(Files, ThePlotIsWellFormedWhateverTheName) {
       shell("python3 -c 'import xml.etree.ElementTree as x; print(*x.parse(\"a.svg\").getroot().itertext())'")
           .out,
       AllOf(HasSubstr("<a&b>.wav"), HasSubstr(kShrill)));
+  ASSERT_THAT(gst_sed("--plot a.svg --class low '<a&b>.wav'"), Succeeds());
+  EXPECT_THAT(read("a.svg"), AllOf(HasSubstr(">Low<"), Not(HasSubstr("shrill"))));
 }
 
 TEST_F(Files, ADecimalCommaLocaleChangesNothing) {

@@ -65,6 +65,17 @@ TEST_F(Microphone, OnATerminalAMeterTellsSilenceFromSound) {
   EXPECT_TRUE(terminal.wait_for("[###########.....]  -23 dBFS  \033[7m Low \033[0m  0.95 Low"));
 }
 
+TEST_F(Microphone, OneThatIsNamedIsWaitedForAndNotSwappedForAnother) {
+  const std::string plug_in = "pactl load-module module-null-sink sink_name=usb norewinds=1";
+  const std::string module = start(plug_in).finish().out;
+  const Process listener = start("gst-sed mic:usb.monitor");
+  ASSERT_TRUE(listener.wait_for("listening"));
+  ASSERT_THAT(start("pactl unload-module " + module).finish(), Succeeds());
+  ASSERT_TRUE(listener.wait_for("Unknown microphone")) << listener.so_far().err;
+  ASSERT_THAT(start(plug_in).finish(), Succeeds());
+  EXPECT_TRUE(listener.wait_for("listening", 2));
+}
+
 TEST_F(Microphone, IsTriedAgainWhenLostButMustBeThereAtFirst) {
   EXPECT_THAT(start("gst-sed mic:attic").finish().err, HasSubstr("Unknown microphone \"attic\""));
   const Process listener = start("gst-sed mic:room.monitor");

@@ -1,11 +1,12 @@
 #include "gst-sed/addresses.h"
 
 #include <algorithm>
-#include <map>
-#include <set>
+#include <ranges>
 
 #include "common/fail.h"
+#include "common/files.h"
 #include "glue/handles.h"
+#include "gst-sed/pattern.h"
 
 namespace sed::tools {
 namespace fs = std::filesystem;
@@ -13,151 +14,125 @@ namespace {
 
 using gst::own;
 
-bool has_media_extension(const fs::path& path) {
-  constexpr std::string_view kExtensions =
-      " .3gp .aac .ac3 .aif .aifc .aiff .amr .ape .asf .au .avi .caf .flac .flv .m2ts .m4a .m4b .m4v .mka "
-      ".mkv .mov .mp2 .mp3"
-      " .mp4 .mpeg .mpg .mts .mxf .oga .ogg .ogv .opus .rf64 .spx .ts .w64 .wav .webm .wma .wmv .wv ";
-  return kExtensions.find(std::format(" {} ", own(g_ascii_strdown(path.extension().c_str(), -1)).get())) !=
-         std::string_view::npos;
+std::string host_at(const std::string& text, std::size_t at) {
+  return text.substr(at, text.find_first_of("/?#", at) - at);
 }
 
-std::vector<fs::path> media_files_in(const fs::path& folder) {
-  std::vector<fs::path> files;
-  for (fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied), end;
-       entry != end; ++entry) {
-    if (entry->path().filename().native().starts_with('.')) {
-      entry.disable_recursion_pending();
-    } else if (has_media_extension(entry->path()) && !entry->is_directory()) {
-      files.push_back(entry->path());
-    }
+/// Where the host begins in all that follows "://". A password may hold "@" and "/", and so may a path.
+std::size_t find_host(const std::string& text, bool has_credentials_apart) {
+  static const Pattern kHost(R"(^([^\s:@\[\]]*|\[[^\]]+\])(:\d{1,5})?$)");
+  static const Pattern kNumericHost(R"(^(\d+\.\d+\.\d+\.\d+|\[.*\]|localhost)(:|$))");
+  const bool needs_none = kHost.is_in(host_at(text, 0));
+  const std::string first = text.substr(0, text.find(':'));  // a user, or else a host
+  if (needs_none && (has_credentials_apart || first.find_first_of("./?#[") != std::string::npos)) return 0;
+
+  std::vector<std::size_t> places;
+  for (std::size_t at = 0; (at = text.find('@', at)) != std::string::npos;) {
+    const std::string host = host_at(text, ++at);
+    if (!host.empty() && kHost.is_in(host)) places.push_back(at);
   }
-  std::ranges::sort(files);
-  return files;
-}
-
-/// The path from which an input's scores file takes its name.
-fs::path scores_path(const Input& input) {
-  if (input.kind == Input::Kind::file) return fs::absolute(input.address).lexically_normal();
-  std::string name = input.name;
-  std::ranges::replace_if(name, [](char letter) { return letter == '/' || letter == ':'; }, '_');
-  return "/" + name + ".stream";
-}
-
-/// Files with equal stems keep the folders that tell them apart, and if need be their extensions.
-void name_scores_files(const std::vector<Input*>& namesakes) {
-  fs::path root = scores_path(*namesakes.front()).parent_path();
-  for (const Input* input : namesakes) {
-    while (*scores_path(*input).lexically_relative(root).begin() == "..") root = root.parent_path();
+  if (needs_none) places.push_back(0);
+  if (places.size() > 1)
+    std::erase_if(places, [&](std::size_t at) { return !kNumericHost.is_in(host_at(text, at)); });
+  if (places.size() != 1) {
+    fail(R"(It is not clear which part of its address is the host. In a config file, give "user" and )"
+         R"("password" apart; or write @ as %40 and / as %2F in them.)");
   }
-  std::multiset<fs::path> stems;
-  for (const Input* input : namesakes) stems.insert(scores_path(*input).replace_extension());
-  for (Input* input : namesakes) {
-    fs::path path = scores_path(*input);
-    if (stems.count(fs::path(path).replace_extension()) == 1) path.replace_extension();
-    input->scores_file = (input->scores_folder / path.lexically_relative(root)).native() + ".tsv";
-  }
+  return places.front();
 }
 
-void check_outputs(const std::vector<Input>& inputs) {
-  std::map<std::string, const Input*> writers;
-  for (const Input& input : inputs) {
-    const auto [first, is_first] = writers.emplace(input.output, &input);
-    const bool nameless = input.format == Format::audacity || input.format == Format::vtt;
-    if (!is_first && first->second->format != input.format)
-      fail("Two inputs write different formats to \"{}\".", input.output);
-    if (!is_first && nameless)
-      fail("The formats audacity and vtt do not name their input, so they take only one.");
-    for (const std::string& file : {input.plot, input.scores_file}) {
-      if (!file.empty() && !writers.emplace(file, &input).second)
-        fail("Two outputs would be written to \"{}\".", file);
-    }
-  }
-  for (const auto& [file, writer] : writers) {
-    std::error_code absent;
-    const auto is_it = [&, &file = file](const Input& input) {
-      return fs::equivalent(file, input.address, absent);
-    };
-    if (has_media_extension(file) ||
-        (file != writer->scores_file && fs::exists(file, absent) && std::ranges::any_of(inputs, is_it))) {
-      fail("The output \"{}\" would overwrite a recording, or look like one.", file);
-    }
-  }
+/// What holds a character that must be escaped, or a broken escape, was not escaped at all.
+std::string unescaped(const std::string& text) {
+  const auto plain = own(g_uri_unescape_string(text.c_str(), nullptr));
+  const bool is_raw = !plain || text.find_first_of("@/?# ") != std::string::npos ||
+                      g_utf8_validate(plain.get(), -1, nullptr) == 0;
+  return is_raw ? text : plain.get();
 }
 
-void replace_all(std::string& text, const std::string& part, std::string_view with) {
-  for (std::size_t at = 0; !part.empty() && (at = text.find(part, at)) != std::string::npos;
-       at += with.size()) {
-    text.replace(at, part.size(), with);
-  }
+std::string escaped(const std::string& text) {
+  return own(g_uri_escape_string(text.c_str(), nullptr, FALSE)).get();
 }
 
-/// Up to the last "@", since people paste passwords with "@" and "/" in them.
-std::string credentials_of(const std::string& uri) {
-  const std::size_t begin = uri.find("://") + 3;
-  const std::size_t end = uri.rfind('@');
-  return end != std::string::npos && end > begin ? uri.substr(begin, end + 1 - begin) : "";
-}
-
-std::string public_part(std::string uri) {
-  const std::string credentials = credentials_of(uri);
-  uri.erase(uri.find("://") + 3, credentials.size());
-  // Some cameras take their password in the path, as in /user=admin&password=secret&channel=1.
-  return uri.substr(0, std::min({uri.find_first_of("?#;"), uri.find("password="), uri.find("pwd=")}));
+void set_path(Input& input, const std::string& path) {
+  static const Pattern kSecret(R"(:.*@|(pass|pwd|token|key)\w*=)");
+  input.address = input.name = path;
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (fs::is_other(status)) input.kind = Input::Kind::pipe;
+  if (fs::is_regular_file(status) && has_extension(path, ".jsonl")) input.kind = Input::Kind::log;
+  if (error && (path.contains("://") || kSecret.is_in(path)))
+    fail("It is neither a file nor an address such as rtsp://camera/stream.");
 }
 
 }  // namespace
 
-bool Input::is_live() const {
-  // Over HTTP, an address may be a file's or a camera's. With --live the user says which.
-  return kind == Kind::microphone || (kind == Kind::uri && (live_settings || !address.starts_with("http")));
+Address Address::parse(const std::string& text, const std::string& user, const std::string& password) {
+  static const Pattern kUri(R"(^\s*([a-z][a-z0-9+.-]*)://(.*?)\s*$)");
+  const std::vector<std::string> parts = kUri.find(text);
+  if (parts.empty()) fail("Its address does not begin with a scheme and \"://\".");
+  const std::string& tail = parts[2];
+  const std::size_t at = find_host(tail, !user.empty());
+  const std::string credentials = tail.substr(0, at > 0 ? at - 1 : 0);
+  const std::size_t colon = std::min(credentials.find(':'), credentials.size());
+  const std::string host = host_at(tail, at);
+  return {.scheme = own(g_ascii_strdown(parts[1].c_str(), -1)).get(),
+          .user = user.empty() ? unescaped(credentials.substr(0, colon)) : user,
+          .password = password.empty()
+                          ? unescaped(credentials.substr(std::min(colon + 1, credentials.size())))
+                          : password,
+          .host = host,
+          .rest = tail.substr(at + host.size())};
 }
 
-void set_address(Input& input, const std::string& address) {
-  input.address = input.name = address;
-  if (address == "mic" || address.starts_with("mic:")) {
+std::string Address::uri() const {
+  const bool is_open = user.empty() && password.empty();
+  return std::format("{}://{}{}{}", scheme, is_open ? "" : escaped(user) + ":" + escaped(password) + "@",
+                     host, rest);
+}
+
+std::string Address::public_part() const {
+  // Any other step of a path may be a key or a password, but for the name of a recording.
+  static const Pattern kCommonSteps(
+      R"(^(/((live|stream|streaming|channels?|ch|cam|camera|realmonitor|audio|video|media|main|sub|mic|av|)"
+      R"(h26[45]|preview|axis|amp|cgi|bin|onvif|profile|index|playlist|m3u8|sdp|mpd|[-_.]|\d{1,3}(?!\d)))+(?=/|$))*)");
+  const std::string path = rest.substr(0, rest.find_first_of("?#"));
+  const std::vector<std::string> common = kCommonSteps.find(path);
+  std::string shown = common.empty() ? "" : common.front();
+  const std::string last = path.substr(path.rfind('/') + 1);
+  if (shown != path && path.find_first_of("=&;:@") == std::string::npos && has_media_extension(last))
+    shown += (shown.size() + 1 + last.size() == path.size() ? "/" : "/.../") + last;
+  return std::format("{}://{}{}", scheme, host, shown);
+}
+
+void set_address(Input& input, const std::string& text, const std::string& user,
+                 const std::string& password) try {
+  static const Pattern kScheme(R"(^\s*[a-z][a-z0-9+.-]*://)");
+  if (text == "mic" || text.starts_with("mic:")) {
     input.kind = Input::Kind::microphone;
-    input.address = address.substr(std::min<std::size_t>(4, address.size()));
-  } else if (const auto path = own(g_filename_from_uri(address.c_str(), nullptr, nullptr))) {
-    input.address = input.name = path.get();
-  } else if (address.find("://") != std::string::npos && own(g_uri_parse_scheme(address.c_str()))) {
+    input.pace = Input::Pace::live;
+    input.name = text;
+    input.address = text.substr(std::min<std::size_t>(4, text.size()));
+  } else if (const auto path = own(g_filename_from_uri(text.c_str(), nullptr, nullptr))) {
+    set_path(input, path.get());
+  } else if (kScheme.is_in(text)) {
+    const Address address = Address::parse(text, user, password);
     input.kind = Input::Kind::uri;
-    input.name = public_part(address);
+    input.pace =
+        address.scheme.starts_with("http") && !input.live_settings ? Input::Pace::unknown : Input::Pace::live;
+    input.name = address.public_part();
+    input.address = address.uri();
+  } else {
+    set_path(input, text);
   }
+} catch (const Error& error) {
+  input.address.clear();
+  input.name.clear();
+  input.problem = error.what();
 }
 
-std::string without_secrets(std::string text, const std::string& uri) {
-  if (uri.find("://") != std::string::npos) {
-    replace_all(text, uri, public_part(uri));
-    replace_all(text, credentials_of(uri), "");
-  }
-  for (std::size_t at = 0; (at = text.find("://", at)) != std::string::npos; at += 3) {
-    const std::string rest = text.substr(at, text.find_first_of(" \n\"'", at) - at);
-    text.replace(at, rest.size(), public_part(rest));
-  }
-  return text;
-}
-
-std::vector<Input> expand(const std::vector<Input>& inputs) {
-  std::vector<Input> expanded;
-  for (const Input& input : inputs) {
-    std::error_code unreadable;
-    const bool is_folder = input.kind == Input::Kind::file && fs::is_directory(input.address, unreadable);
-    const std::vector<fs::path> files = is_folder ? media_files_in(input.address) : std::vector<fs::path>();
-    if (files.empty()) expanded.push_back(input);
-    for (const fs::path& file : files) {
-      Input& one = expanded.emplace_back(input);
-      one.address = one.name = file;
-    }
-  }
-  std::map<std::pair<std::string, fs::path>, std::vector<Input*>> by_stem;
-  for (Input& input : expanded) {
-    if (!input.scores_folder.empty())
-      by_stem[{input.scores_folder, scores_path(input).stem()}].push_back(&input);
-  }
-  for (const auto& entry : by_stem) name_scores_files(entry.second);
-  check_outputs(expanded);
-  return expanded;
+std::string without_addresses(const std::string& sentence) {
+  static const Pattern kAddress(R"((?s)://.*|\S*:\S*@.*)");
+  return kAddress.replace(sentence, "...");
 }
 
 }  // namespace sed::tools

@@ -2,8 +2,7 @@
 
 #include <format>
 
-#include "events/formats.h"
-#include "gst-sed/addresses.h"
+#include "sed/names.h"
 
 namespace sed::tools {
 namespace {
@@ -13,51 +12,29 @@ constexpr std::size_t kMostMeters = 16;
 
 }  // namespace
 
-Console::Console(const std::vector<Input>& inputs) {
-  for (const Input& input : inputs) {
-    Output& output = outputs_.try_emplace(input.output, input.output, input.format).first->second;
-    output.append |= input.is_live();
-    files_ += static_cast<int>(!input.is_live());
-    if (input.is_live()) meters_[&input].status.state = "connecting";
-  }
+void Console::note(const std::string& sentence) {
+  const std::scoped_lock lock(mutex_);
+  status_.note(printable("gst-sed: " + sentence));
 }
 
-EventWriter& Console::writer_of(const Input& input) {
-  Output& output = outputs_.at(input.output);
-  if (input.output == "-") status_.clear();
-  output.writer.start(output.append);
-  return output.writer;
+void Console::show(const Input& input, const Event& event) {
+  const std::scoped_lock lock(mutex_);
+  meters_[&input].open_events[event.id] = event.label;
+  if (event.offset) meters_[&input].open_events.erase(event.id);
 }
 
-void Console::report(const Input& input, const Event& event) {
-  writer_of(input).write(event);
-  const auto meter = meters_.find(&input);
-  if (meter == meters_.end()) return;
-  meter->second.open_events[event.id] = event.label;
-  if (event.offset) meter->second.open_events.erase(event.id);
+void Console::show(const Input& input, const StatusRecord& status) {
+  const std::scoped_lock lock(mutex_);
+  meters_[&input].status = status;
 }
 
-void Console::report(const Input& input, const StatusRecord& status) {
-  if (!input.is_live()) return;
-  Meter& meter = meters_[&input];
-  // A meter needs the status more often than the user may have asked for it.
-  const std::chrono::duration<double> since = status.time - meter.written_at;
-  const bool due = input.status_interval > 0 && (!shows_meters() || since.count() >= input.status_interval);
-  if (due || status.state != meter.status.state) {
-    writer_of(input).write(status);
-    meter.written_at = status.time;
-  }
-  meter.status = status;
+void Console::clear() {
+  const std::scoped_lock lock(mutex_);
+  status_.clear();
 }
 
-void Console::tell(const Input& input, const std::string& sentence) {
-  status_.note(
-      printable(std::format("gst-sed: {}: {}", input.name, without_secrets(sentence, input.address))));
-}
-
-void Console::complete(const Input& input) { writer_of(input).flush(); }
-
-void Console::redraw(double files_done) {
+void Console::redraw(const Progress& progress) {
+  const std::scoped_lock lock(mutex_);
   std::string text;
   for (std::size_t count = 0; const auto& [input, meter] : meters_) {
     if (++count > kMostMeters) break;
@@ -74,11 +51,10 @@ void Console::redraw(double files_done) {
     for (const auto& [label, score] : status.top) text += std::format("  {:.2f} {}", score, printable(label));
   }
   const double elapsed = std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count();
-  if (files_done > 0 && files_done < files_ && elapsed > 1) {
-    const double share = files_done / files_;
-    text += std::format("\n{} {:.0f}%, {} left", progress_bar(share), 100 * share,
-                        clock_time(elapsed / share - elapsed));
-    if (files_ > 1) text += std::format(", {} of {} files", static_cast<int>(files_done), files_);
+  if (progress.share > 0 && progress.share < 1 && elapsed > 1) {
+    text += std::format("\n{} {:.0f}%, {} left", progress_bar(progress.share), 100 * progress.share,
+                        clock_time(elapsed / progress.share - elapsed));
+    if (progress.files > 1) text += std::format(", {} of {} files", progress.files_done, progress.files);
   }
   if (!text.empty()) status_.show(text.substr(1));
 }

@@ -1,6 +1,9 @@
 #include "gst-sed/job.h"
 
-#include "gst-sed/sources.h"
+#include <ranges>
+
+#include "audio/track_chooser.h"
+#include "gst-sed/rules.h"
 #include "sed/error.h"
 #include "stream/messages.h"
 
@@ -11,10 +14,10 @@ using gst::own;
 
 constexpr guint kFirstRetryMs = 500;
 constexpr guint kLongestRetryMs = 30'000;
+// Cameras lock an account out after a few wrong passwords.
+constexpr guint kFirstRefusedRetryMs = 30'000;
+constexpr guint kLongestRefusedRetryMs = 3'600'000;
 constexpr guint kConnectTimeoutMs = 30'000;
-constexpr double kMeterInterval = 0.15;
-
-guint64 to_nanoseconds(double seconds) { return std::llround(seconds * GST_SECOND); }
 
 gst::Owned<GError> error_in(GstMessage* message) {
   GError* error = nullptr;
@@ -23,43 +26,31 @@ gst::Owned<GError> error_in(GstMessage* message) {
   return own(error);
 }
 
-std::string describe(const GError& error) {
-  const bool not_media = g_error_matches(&error, GST_STREAM_ERROR, GST_STREAM_ERROR_TYPE_NOT_FOUND) != 0 ||
-                         g_error_matches(&error, GST_STREAM_ERROR, GST_STREAM_ERROR_WRONG_TYPE) != 0;
-  if (not_media) return "It holds no audio: it is not a kind of media that GStreamer knows.";
-  if (g_error_matches(&error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED) != 0)
-    return "Its audio is damaged, or was cut off.";
-  return error.message;
+/// "[LABEL=]SECONDS" as "[LABEL=]NANOSECONDS".
+std::vector<std::string> in_nanoseconds(std::vector<std::string> items) {
+  for (std::string& item : items) {
+    const std::size_t number = item.rfind('=') + 1;
+    item = std::format("{}{}", item.substr(0, number),
+                       std::llround(g_ascii_strtod(&item[number], nullptr) * GST_SECOND));
+  }
+  return items;
 }
 
 }  // namespace
 
-Schedule schedule_of(const Input& input, const ModelInfo& model) {
-  // An HTTP address may be a camera's, so it is not kept waiting for long hops either.
-  const bool live = input.live_settings || input.is_live() || input.kind == Input::Kind::uri;
-  Schedule schedule = live ? Schedule() : Schedule::for_files(model);
-  if (input.hop) schedule.hop = to_samples(*input.hop);
-  if (input.lookahead) schedule.lookahead = to_samples(*input.lookahead);
-  if (!live && !input.hop)
-    schedule.hop =
-        std::clamp(schedule.window - *schedule.lookahead, model.hop, std::max(model.hop, *schedule.hop));
-  if (!live && !input.lookahead)
-    schedule.lookahead = std::clamp<Samples>(schedule.window - *schedule.hop, 0, *schedule.lookahead);
-  return schedule;
-}
-
-Job::Job(const Input& input, const ModelInfo& model, Console& console, Listener listener)
-    : input_(input),
+Job::Job(std::span<Input> inputs, const ModelInfo& model, Outputs& outputs, Console& console,
+         Listener listener)
+    : inputs_(inputs),
+      input_(inputs.front()),
+      labels_(model.classes.labels),
+      outputs_(outputs),
       console_(console),
       listener_(std::move(listener)),
       pipeline_(GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(nullptr)))),
       bus_(gst_element_get_bus(pipeline_.get())),
-      detector_(make_element("sedbin")) {
+      detector_(audio::make_element("sedbin")) {
   gst_bin_add(GST_BIN(pipeline_.get()), detector_);
   gst_pipeline_set_auto_flush_bus(GST_PIPELINE(pipeline_.get()), FALSE);
-  configure(model);
-  if (!input.scores_file.empty()) score_file_.emplace(input.scores_file, detector_, model.classes.labels);
-  if (!input.plot.empty()) plot_.emplace(input.plot, input.name, detector_);
 
   // Most messages only tell of state changes, and need not wake the main loop.
   const auto filter = [](GstBus* /*bus*/, GstMessage* message, gpointer /*data*/) {
@@ -75,7 +66,15 @@ Job::Job(const Input& input, const ModelInfo& model, Console& console, Listener 
     return G_SOURCE_CONTINUE;
   };
   gst_bus_add_watch(bus_.get(), on_message, this);
-  from_main_loop([this] { connect(); });
+  from_main_loop([&] {
+    if (!input_.problem.empty()) return lose(input_.problem, true);
+    try {
+      configure(model);
+    } catch (const Error& error) {
+      return lose(error.what(), true);
+    }
+    connect();
+  });
 }
 
 Job::~Job() {
@@ -112,39 +111,83 @@ void Job::cancel_timer() {
 void Job::configure(const ModelInfo& model) {
   const Schedule schedule = schedule_of(input_, model);
   const auto set = [this](const char* name, const auto& value) { gst::set_property(detector_, name, value); };
+  const auto set_time = [&](const char* name, Samples time) {
+    set(name, static_cast<guint64>(gst::to_time(time)));
+  };
   set("model", model.folder.native());
   set("device", input_.device);
   set("threads", input_.threads);
   set("channel", input_.channel);
-  if (schedule.hop) set("hop", static_cast<guint64>(gst::to_time(*schedule.hop)));
-  if (schedule.lookahead) set("lookahead", static_cast<guint64>(gst::to_time(*schedule.lookahead)));
+  if (schedule.hop) set_time("hop", *schedule.hop);
+  if (schedule.lookahead) set_time("lookahead", *schedule.lookahead);
   set("classes", input_.classes);
   set("thresholds", input_.thresholds);
-  set("hold", to_nanoseconds(input_.hold));
-  set("min-duration", to_nanoseconds(input_.min_duration));
-  set("stream-name", input_.name);
-  if (input_.is_live())
-    set("status-interval", to_nanoseconds(console_.shows_meters() ? kMeterInterval : input_.status_interval));
+  set("holds", in_nanoseconds(input_.holds));
+  set("min-durations", in_nanoseconds(input_.min_durations));
+  set("min-levels", input_.min_levels);
+  // It names the clips, which in a joined stream are of many files.
+  set("stream-name", input_.join && input_.start ? Findings::source_of(input_) : input_.name);
+  set("timezone", input_.zone);
+  if (input_.start) set("start-time", static_cast<guint64>(input_.start->time_since_epoch().count()));
+  if (input_.pace != Input::Pace::unknown)
+    gst_util_set_object_arg(G_OBJECT(detector_), "live", input_.is_live() ? "true" : "false");
+  if (input_.pace != Input::Pace::recording)
+    set_time("status-interval", outputs_.status_interval_for(input_));
+  if (!input_.clips_folder.empty())
+    set("clip-location", std::filesystem::absolute(input_.clips_folder).lexically_normal().native());
+  set_time("clip-before", input_.before);
+  set_time("clip-after", input_.after);
+
+  if (!input_.scores_file.empty()) score_file_.emplace(input_, labels_);
+  if (std::ranges::any_of(inputs_, [](const Input& input) { return !input.scores_file.empty(); }))
+    score_tap_.emplace(detector_, [this](Samples time, auto scores) { add_scores(time, scores); });
+  if (!input_.plot.empty())
+    plot_.emplace(input_.plot, input_.name,
+                  input_.classes.empty() ? input_.classes : reported_labels(input_, model), detector_);
+}
+
+bool Job::reload(const ModelInfo& model) {
+  if (model.classes.labels != labels_ && (score_tap_ || plot_)) {
+    console_.tell(input_, "It keeps the old model, whose classes its scores or its plot have.");
+    return false;
+  }
+  gboolean is_reloaded = FALSE;
+  g_signal_emit_by_name(detector_, "reload", &is_reloaded);
+  return is_reloaded != 0;
 }
 
 void Job::connect() {
-  if (input_.is_live()) after(kConnectTimeoutMs, [this] { lose("It sends no audio.", false); });
+  if (input_.pace != Input::Pace::recording)
+    after(kConnectTimeoutMs, [this] { lose("It sends no audio.", false); });
+  connected_at_ = std::chrono::steady_clock::now();
   try {
-    source_ = add_source(input_, GST_BIN(pipeline_.get()), detector_);
+    source_ = input_.kind == Input::Kind::file ? std::make_unique<FileSource>(inputs_, detector_)
+                                               : make_source(input_, detector_);
   } catch (const Error& error) {
     return lose(error.what(), !has_heard_);
   }
+  files_ = dynamic_cast<FileSource*>(source_.get());
   if (gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE) return;
   const auto message = own(gst_bus_pop_filtered(bus_.get(), GST_MESSAGE_ERROR));
-  message ? handle(message.get()) : lose("It cannot be opened.", !has_heard_);
+  message ? handle_error(message.get()) : lose("It cannot be opened.", !has_heard_);
 }
 
 void Job::disconnect() {
   cancel_timer();
-  gst_element_set_state(pipeline_.get(), GST_STATE_NULL);
-  if (source_ != nullptr) gst_bin_remove(GST_BIN(pipeline_.get()), std::exchange(source_, nullptr));
-  while (const auto message = own(gst_bus_pop_filtered(bus_.get(), GST_MESSAGE_ELEMENT)))
-    pass_on(gst_message_get_structure(message.get()));
+  is_connected_ = false;
+  // In READY the detector keeps its model, whatever has become of the files.
+  gst_element_set_state(pipeline_.get(),
+                        GST_STATE(detector_) >= GST_STATE_READY ? GST_STATE_READY : GST_STATE_NULL);
+  if (source_) gst_element_set_state(source_->element(), GST_STATE_NULL);
+  if (source_ && !files_) {
+    gst_bin_remove(GST_BIN(pipeline_.get()), source_->element());
+    source_.reset();
+  }
+  while (const auto message = own(gst_bus_pop(bus_.get()))) {
+    if (GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_ELEMENT)
+      pass_on(gst_message_get_structure(message.get()));
+    if (GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_WARNING) handle(message.get());
+  }
 }
 
 void Job::handle(GstMessage* message) {
@@ -157,66 +200,168 @@ void Job::handle(GstMessage* message) {
         console_.tell(input_, error_in(message)->message);
       break;
     case GST_MESSAGE_EOS:
-      input_.is_live() ? lose("It has ended.", false) : end(State::done);
+      input_.is_live() && !was_a_download() ? lose("It has ended.", false) : end(State::done);
       break;
-    default: {
-      const auto error = error_in(message);
-      // Trying again mends neither our own settings, nor a password, nor a missing plugin.
-      const bool hopeless =
-          gst_object_has_as_ancestor(message->src, GST_OBJECT(detector_)) != 0 ||
-          g_error_matches(error.get(), GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_AUTHORIZED) != 0 ||
-          error->domain == GST_CORE_ERROR || error->domain == GST_LIBRARY_ERROR ||
-          input_.kind == Input::Kind::microphone;
-      lose(describe(*error), hopeless && !has_heard_);
-    }
+    default:
+      handle_error(message);
   }
+}
+
+void Job::handle_error(GstMessage* message) {
+  if (state_ != State::running || !source_) return;
+  const auto error = error_in(message);
+  const bool is_ours = gst_object_has_as_ancestor(message->src, GST_OBJECT(detector_)) != 0;
+  const bool is_refused =
+      g_error_matches(error.get(), GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_AUTHORIZED) != 0;
+  // Trying again mends neither our own settings, nor a password, nor a microphone that was never there.
+  const bool hopeless = !has_heard_ && (is_ours || is_refused || input_.kind == Input::Kind::microphone);
+  const guint wait_ms = std::clamp(2 * retry_ms_, kFirstRefusedRetryMs, kLongestRefusedRetryMs);
+  lose(is_ours ? error->message : source_->explain(*error), hopeless);
+  if (is_refused && state_ == State::running) after(retry_ms_ = wait_ms, [this] { connect(); });
 }
 
 std::string Job::pass_on(const GstStructure* structure) {
-  if (const auto event = gst::read_event(structure)) {
-    console_.report(input_, *event);
-    if (plot_) plot_->add(*event);
-  }
-  const auto status = gst::read_status(structure);
+  if (const auto event = gst::read_event(structure)) pass_on(*event);
+  if (const auto clip = gst::read_clip(structure)) pass_on(*clip);
+  auto status = gst::read_status(structure);
   if (!status) return "";
-  console_.report(input_, *status);
-  if (status->state == "listening" && source_ != nullptr) {
-    cancel_timer();
-    has_heard_ = true;
-    retry_ms_ = 0;
-    last_cause_.clear();
-  }
+  if (status->state == "listening" && !is_connected_ && source_) begin_to_hear();
+  status->stream = input_.name;
+  outputs_.report(input_, *status);
   return status->state;
 }
 
+/// An event belongs to the file in which it begins, and has that file's times.
+void Job::pass_on(Event event) {
+  if (plot_) plot_->add(event);
+  const std::size_t index = files_ == nullptr                   ? 0
+                            : part_of_event_.contains(event.id) ? part_of_event_[event.id]
+                                                                : files_->part_at(event.onset);
+  const Input& input = inputs_[index];
+  event.stream = input.name;
+  if (inputs_.size() > 1) {
+    part_of_event_[event.id] = index;
+    const Samples begin = std::min(event.onset, files_->part(index).begin);
+    event.onset -= begin;
+    if (event.offset) *event.offset -= begin;
+    event.began = *input.start + to_duration(event.onset);
+  }
+  outputs_.report(input, event);
+}
+
+void Job::pass_on(const ClipRecord& clip) {
+  std::map<std::size_t, std::vector<std::uint64_t>> ids_by_part;
+  for (const std::uint64_t id : clip.ids)
+    ids_by_part[part_of_event_.contains(id) ? part_of_event_[id] : 0].push_back(id);
+  for (const auto& [index, ids] : ids_by_part) {
+    const Samples begin = files_ != nullptr ? files_->part(index).begin : 0;
+    outputs_.report(inputs_[index], ClipRecord{.stream = inputs_[index].name,
+                                               .location = clip.location,
+                                               .ids = ids,
+                                               .onset = clip.onset - begin,
+                                               .offset = clip.offset - begin,
+                                               .began = clip.began});
+  }
+}
+
+void Job::begin_to_hear() {
+  cancel_timer();
+  is_connected_ = true;
+  retry_ms_ = 0;
+  last_cause_.clear();
+  if (!std::exchange(has_heard_, true)) {
+    for (const std::string& note : source_->notes()) console_.tell(input_, note);
+  }
+  if (input_.pace != Input::Pace::unknown) return;
+  input_.pace = source_->is_recording() ? Input::Pace::recording : Input::Pace::live;
+  may_be_a_download_ = !input_.is_from_config;
+  listener_.on_change();
+}
+
+/// A server need not say how long a file is, but it sends one much faster than a camera can.
+bool Job::was_a_download() const {
+  constexpr int kFasterBy = 3;
+  gint64 heard = 0;
+  return may_be_a_download_ && gst_element_query_position(pipeline_.get(), GST_FORMAT_TIME, &heard) != 0 &&
+         std::chrono::nanoseconds(heard) > kFasterBy * (std::chrono::steady_clock::now() - connected_at_);
+}
+
+void Job::add_scores(Samples time, std::span<const float> scores) {
+  const Samples frame = score_tap_->layout().frame;
+  if (inputs_.size() > 1) {
+    const std::size_t index = files_->part_at(time + frame / 2);
+    if (index > score_part_) {
+      if (score_file_ && files_->part(score_part_).is_whole) score_file_->finish();
+      score_file_.reset();
+      score_part_ = index;
+      if (!inputs_[index].scores_file.empty()) score_file_.emplace(inputs_[index], labels_);
+    }
+    const FileSource::Part part = files_->part(score_part_);
+    time -= part.begin;
+    if (part.is_whole && time >= part.length) return;  // the pause before the next
+  }
+  if (score_file_) score_file_->add(time, frame, scores);
+}
+
+void Job::report_state(const std::string& state) {
+  outputs_.report(
+      input_, StatusRecord{.stream = input_.name, .state = state, .time = std::chrono::system_clock::now()});
+}
+
 void Job::lose(const std::string& cause, bool hopeless) {
-  if (hopeless || !input_.is_live()) {
+  // What a config names is waited for, since it may be a camera that is not up yet.
+  const bool is_awaited = input_.is_live() || (input_.pace == Input::Pace::unknown && input_.is_from_config);
+  if (hopeless || !is_awaited) {
     console_.tell(input_, cause);
     return end(State::failed);
   }
   disconnect();
+  may_be_a_download_ = false;
   if (std::exchange(last_cause_, cause) != cause) console_.tell(input_, cause + " Trying again.");
-  console_.report(input_,
-                  StatusRecord{input_.name, "reconnecting", std::chrono::system_clock::now(), kSilentLevel});
+  report_state("reconnecting");
   retry_ms_ = std::clamp(2 * retry_ms_, kFirstRetryMs, kLongestRetryMs);
   after(retry_ms_, [this] { connect(); });
 }
 
 void Job::stop() {
-  if (state_ == State::running) end(input_.is_live() ? State::done : State::failed);
+  if (state_ == State::running)
+    from_main_loop([this] { end(input_.is_live() ? State::done : State::failed); });
 }
 
 void Job::end(State state) {
   state_ = state;
   listener_.on_change();
-  disconnect();
-  if (state == State::done || has_heard_) console_.complete(input_);
-  if (state != State::done) return;
-  if (score_file_) score_file_->finish();
-  if (plot_) plot_->finish();
+  // The scores are kept even if the last events cannot be written.
+  from_main_loop([this] {
+    if (input_.is_live() && is_connected_) report_state("stopped");
+  });
+  from_main_loop([this] { disconnect(); });
+  bool is_whole = true;
+  for (std::size_t index = 0; index < inputs_.size(); ++index)
+    is_whole &= complete(index, state == State::done);
+  if (!is_whole) state_ = State::failed;
+  if (plot_ && state == State::done && has_heard_) plot_->finish();
+}
+
+bool Job::complete(std::size_t index, bool has_ended) {
+  const Input& input = inputs_[index];
+  const FileSource::Part part = files_ != nullptr ? files_->part(index) : FileSource::Part{.is_whole = true};
+  for (const std::string& note : part.notes) console_.tell(input, note);
+  if (!part.problem.empty()) console_.tell(input, part.problem);
+  bool is_whole = has_ended && part.is_whole;
+  try {
+    if (is_whole && score_file_ && score_part_ == index) score_file_->finish();
+    if (is_whole) outputs_.write_labels(input);
+  } catch (const Error& error) {
+    console_.tell(input, error.what());
+    is_whole = false;
+  }
+  outputs_.complete(input, files_ != nullptr ? part.length > 0 : has_heard_ || has_ended, part.length);
+  return is_whole;
 }
 
 double Job::progress() const {
+  if (files_ != nullptr) return std::max(0.0, static_cast<double>(files_->parts()) - 1 + files_->progress());
   gint64 position = 0;
   gint64 duration = 0;
   const bool known = gst_element_query_position(pipeline_.get(), GST_FORMAT_TIME, &position) != 0 &&

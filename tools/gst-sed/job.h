@@ -1,38 +1,38 @@
 #pragma once
 
-#include "gst-sed/console.h"
+#include "gst-sed/file_source.h"
+#include "gst-sed/outputs.h"
 #include "gst-sed/plot.h"
 #include "gst-sed/score_file.h"
-#include "sed/ensemble.h"
 
 namespace sed::tools {
 
-/// When and how often an input is scored.
-Schedule schedule_of(const Input& input, const ModelInfo& model);
-
-/// One input's pipeline, driven by the main loop. A live input that is lost is tried again, at growing
-/// intervals.
+/// One stream's pipeline, driven by the main loop. Its inputs are one, or files that follow each other. A
+/// live input that is lost is tried again, at growing intervals.
 class Job {
  public:
   enum class State { running, done, failed };
 
-  /// `on_change` is called when state() has changed, and `on_fatal` when an output cannot be written.
+  /// `on_change` is called when state() or the input's pace has changed, and `on_fatal` when an output cannot
+  /// be written.
   struct Listener {
     std::function<void()> on_change;
     std::function<void(std::exception_ptr)> on_fatal;
   };
 
-  Job(const Input& input, const ModelInfo& model, Console& console, Listener listener);
+  Job(std::span<Input> inputs, const ModelInfo& model, Outputs& outputs, Console& console, Listener listener);
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
   ~Job();
 
   /// Ends it early. Open events close as stopped.
   void stop();
+  /// Takes on the model as it now is on disk. Returns false, having said why, if it keeps the old one.
+  bool reload(const ModelInfo& model);
 
-  const Input& input() const { return input_; }
+  std::span<const Input> inputs() const { return inputs_; }
   State state() const { return state_; }
-  /// The share of a file that has been heard.
+  /// How many of its recordings have been heard, the open one by its share.
   double progress() const;
 
  private:
@@ -41,28 +41,48 @@ class Job {
   /// Stops the pipeline and passes on its last events.
   void disconnect();
   void handle(GstMessage* message);
+  void handle_error(GstMessage* message);
   /// Returns the state, if it is a status.
   std::string pass_on(const GstStructure* structure);
+  void pass_on(Event event);
+  void pass_on(const ClipRecord& clip);
+  void begin_to_hear();
+  bool was_a_download() const;
+  void add_scores(Samples time, std::span<const float> scores);
+  void report_state(const std::string& state);
   void lose(const std::string& cause, bool hopeless);
   void end(State state);
+  /// Returns false if it failed.
+  bool complete(std::size_t index, bool has_ended);
   /// There is one timer, so this replaces any earlier action.
   void after(guint milliseconds, std::function<void()> action);
   void cancel_timer();
   void from_main_loop(const std::function<void()>& action);
 
-  const Input& input_;
+  std::span<Input> inputs_;
+  Input& input_;  // the first, whose settings count
+  std::vector<std::string> labels_;
+  Outputs& outputs_;
   Console& console_;
   Listener listener_;
   State state_ = State::running;
 
+  // The streaming threads use these, so they go after the pipeline has stopped.
+  std::optional<ScoreTap> score_tap_;
   std::optional<ScoreFile> score_file_;
+  std::size_t score_part_ = 0;
   std::optional<Plot> plot_;
+  std::unique_ptr<Source> source_;
+  FileSource* files_ = nullptr;  // the source, if it is one
+
   gst::Owned<GstElement> pipeline_;
   gst::Owned<GstBus> bus_;
   GstElement* detector_ = nullptr;  // stays across reconnections, so that ids keep rising
-  GstElement* source_ = nullptr;
 
-  bool has_heard_ = false;
+  /// The file in which each event began, while a clip of it may come.
+  std::map<std::uint64_t, std::size_t> part_of_event_;
+  bool has_heard_ = false, is_connected_ = false, may_be_a_download_ = false;
+  std::chrono::steady_clock::time_point connected_at_;
   guint timer_ = 0;
   std::function<void()> timer_action_;
   guint retry_ms_ = 0;

@@ -3,8 +3,9 @@
 #include <vector>
 
 #include "common/fail.h"
-#include "events/formats.h"
+#include "common/files.h"
 #include "glue/handles.h"
+#include "gst-sed/pattern.h"
 #include "sed/names.h"
 
 namespace sed::tools {
@@ -17,6 +18,39 @@ struct Microphone {
   std::string id, description;
 };
 
+std::string text_property(gpointer source, const char* name) {
+  const GParamSpec* spec = g_object_class_find_property(G_OBJECT_GET_CLASS(source), name);
+  gchar* value = nullptr;
+  if (spec != nullptr && spec->value_type == G_TYPE_STRING) g_object_get(source, name, &value, nullptr);
+  return gst::text_of(own(value).get());
+}
+
+/// A name that stays the same from one boot to the next, which ALSA's numbers of cards do not.
+std::string lasting_id(GstDevice* device) {
+  static const Pattern kCardNumber(R"(^hw:(\d+),(\d+)$)");
+  const auto source = own(GST_ELEMENT(gst_object_ref_sink(gst_device_create_element(device, nullptr))));
+  std::string id = text_property(source.get(), "device");
+  if (const auto card = kCardNumber.find(id); !card.empty()) {
+    const std::string name = read_part(std::format("/proc/asound/card{}/id", card[1]), 64);
+    if (!name.empty()) id = std::format("hw:CARD={},DEV={}", name.substr(0, name.find('\n')), card[2]);
+  }
+  const auto properties = own(gst_device_get_properties(device));
+  if (id.empty() && properties) id = gst::text_of(gst_structure_get_string(properties.get(), "node.name"));
+  return id;
+}
+
+/// A sound server moves a stream to another microphone when its own is unplugged.
+void keep_in_place(GstElement* source) {
+  const auto on_move = +[](GstElement* source, GParamSpec* /*spec*/, gpointer /*data*/) {
+    if (text_property(source, "current-device") != text_property(source, "device"))
+      GST_ELEMENT_ERROR(source, RESOURCE, NOT_FOUND, ("It has been unplugged."), (nullptr));
+  };
+  g_signal_connect(source, "notify::current-device", G_CALLBACK(on_move), nullptr);
+  if (g_object_class_find_property(G_OBJECT_GET_CLASS(source), "stream-properties") != nullptr)
+    gst_util_set_object_arg(G_OBJECT(source), "stream-properties",
+                            "properties,node.dont-reconnect=(string)true");
+}
+
 std::vector<Microphone> find_microphones() {
   const auto monitor = own(gst_device_monitor_new());
   gst_device_monitor_add_filter(monitor.get(), "Audio/Source", nullptr);
@@ -25,14 +59,8 @@ std::vector<Microphone> find_microphones() {
   for (GList* item = devices; item != nullptr; item = item->next) {
     auto device = own(GST_DEVICE(item->data));
     const std::string description = own(gst_device_get_display_name(device.get())).get();
-    // The source's own name for it stays the same from one boot to the next.
-    const auto source =
-        own(GST_ELEMENT(gst_object_ref_sink(gst_device_create_element(device.get(), nullptr))));
-    gchar* id = nullptr;
-    const GParamSpec* spec = g_object_class_find_property(G_OBJECT_GET_CLASS(source.get()), "device");
-    if (spec != nullptr && spec->value_type == G_TYPE_STRING)
-      g_object_get(source.get(), "device", &id, nullptr);
-    microphones.push_back({std::move(device), id != nullptr ? own(id).get() : description, description});
+    const std::string id = lasting_id(device.get());
+    microphones.push_back({std::move(device), id.empty() ? description : id, description});
   }
   g_list_free(devices);
   return microphones;
@@ -67,7 +95,10 @@ GstElement* make_microphone(const std::string& id) {
   const std::vector<Microphone> microphones = find_microphones();
   std::vector<std::string> ids;
   for (const Microphone& microphone : microphones) ids.push_back(microphone.id);
-  return gst_device_create_element(microphones[index_of("microphone", id, ids)].device.get(), nullptr);
+  GstElement* source =
+      gst_device_create_element(microphones[index_of("microphone", id, ids)].device.get(), nullptr);
+  keep_in_place(source);
+  return source;
 }
 
 }  // namespace sed::tools

@@ -9,7 +9,6 @@
 #include "common/files.h"
 #include "common/svg.h"
 #include "shared/status_line.h"
-#include "stream/messages.h"
 
 namespace sed::tools {
 namespace {
@@ -47,22 +46,25 @@ void Plot::Columns::add(double time, double frame, std::span<const float> values
   raise(peaks[column], values);
 }
 
-Plot::Plot(std::filesystem::path path, std::string title, GstElement* detector)
-    : path_(std::move(path)), title_(std::move(title)), tap_(detector, [this](double time, auto scores) {
-        scores_.add(time, to_seconds(tap_.layout().frame), scores);
+Plot::Plot(std::filesystem::path path, std::string title, std::vector<std::string> classes,
+           GstElement* detector)
+    : path_(std::move(path)),
+      title_(std::move(title)),
+      classes_(std::move(classes)),
+      tap_(detector, [this](Samples time, auto scores) {
+        scores_.add(to_seconds(time), to_seconds(tap_.layout().frame), scores);
       }) {
-  tap(detector, "melspec", [this](GstBuffer* buffer, GstEvent* event) { watch_spectrogram(buffer, event); });
+  tap(detector, "spectrogram",
+      [this](GstSample* sample, Samples start) { watch_spectrogram(sample, start); });
 }
 
-void Plot::watch_spectrogram(GstBuffer* buffer, GstEvent* event) {
-  if (event != nullptr) {
-    if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) gst_event_copy_segment(event, &segment_);
-    if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS) mel_ = gst::MelFormat::from_caps(gst::caps_of(event));
-    return;
-  }
+void Plot::watch_spectrogram(GstSample* sample, Samples start) {
+  GstBuffer* buffer = gst_sample_get_buffer(sample);
+  if (buffer->offset == 0 || mel_.front_ends.empty())
+    mel_ = gst::MelFormat::from_caps(gst_sample_get_caps(sample));
   const FrontEnd& front_end = *mel_.front_ends.front();
   const Features features = mel_.unpack(buffer);
-  double time = static_cast<double>(gst::Moment(buffer->pts, segment_).stream_time) / GST_SECOND;
+  double time = to_seconds(start);
   for (std::span frames = features.frames.front(); !frames.empty();
        frames = frames.subspan(front_end.bands)) {
     spectrogram_.add(time, to_seconds(front_end.hop), frames.first(front_end.bands));
@@ -111,6 +113,12 @@ std::vector<std::size_t> Plot::classes_to_show() const {
   std::vector<std::size_t> classes(peaks.size());
   std::iota(classes.begin(), classes.end(), 0);
   std::ranges::stable_sort(classes, std::greater(), [&](std::size_t c) { return peaks[c]; });
+  if (!classes_.empty()) {
+    std::erase_if(classes, [&](std::size_t c) {
+      return !std::ranges::contains(classes_, tap_.layout().classes.labels[c]);
+    });
+    return classes;
+  }
   const std::size_t notable = std::ranges::count_if(peaks, [](float peak) { return peak > kWorthShowing; });
   classes.resize(std::min(classes.size(), std::clamp<std::size_t>(notable, 3, kMostLanes)));
   return classes;
@@ -132,9 +140,9 @@ void Plot::finish() const {
     svg.box({kLeft, top}, {kWidth, kLaneHeight}, "#f4f4f4");
     svg.text({kLeft - 8, top + kLaneHeight / 2 + 4}, label, "end");
     for (const Event& event : events_) {
-      const double width = std::max(1.0, x(to_seconds(*event.offset)) - x(to_seconds(event.onset)));
-      if (event.label == label)
-        svg.box({x(to_seconds(event.onset)), top}, {width, kLaneHeight}, Svg::colour(c), 0.25);
+      const double left = x(to_seconds(event.onset));
+      const double width = std::max(1.0, x(to_seconds(*event.offset)) - left);
+      if (event.label == label) svg.box({left, top}, {width, kLaneHeight}, Svg::colour(c), 0.25);
     }
     std::vector<Svg::Point> points;
     for (double time = scores_.seconds / 2; const std::vector<float>& column : scores_.peaks) {
@@ -150,7 +158,7 @@ void Plot::finish() const {
     svg.text({x(i * interval), bottom + 18},
              length > 120 ? clock_time(i * interval) : std::format("{:g} s", i * interval), "middle");
   }
-  replace_file(path_, svg.finish());
+  replace_file(std::filesystem::weakly_canonical(path_), svg.finish());
 }
 
 }  // namespace sed::tools

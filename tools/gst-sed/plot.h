@@ -9,7 +9,8 @@ namespace sed::tools {
 /// Its size does not grow with the input's length, but for the events.
 class Plot {
  public:
-  Plot(std::filesystem::path path, std::string title, GstElement* detector);
+  /// With no `classes`, it chooses.
+  Plot(std::filesystem::path path, std::string title, std::vector<std::string> classes, GstElement* detector);
 
   void add(const Event& event);
   /// Writes the file, once the pipeline has stopped.
@@ -25,14 +26,14 @@ class Plot {
     double end() const { return seconds * static_cast<double>(peaks.size()); }
   };
 
-  void watch_spectrogram(GstBuffer* buffer, GstEvent* event);
+  void watch_spectrogram(GstSample* sample, Samples start);
   std::string spectrogram_png() const;
   std::vector<std::size_t> classes_to_show() const;
 
   std::filesystem::path path_;
   std::string title_;
+  std::vector<std::string> classes_;
   gst::MelFormat mel_;
-  GstSegment segment_{};
   Columns spectrogram_, scores_;
   std::vector<Event> events_;
   ScoreTap tap_;

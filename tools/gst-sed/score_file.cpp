@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "events/formats.h"
+#include "gst-sed/output_folder.h"
 
 namespace sed::tools {
 namespace {
@@ -12,25 +13,21 @@ constexpr std::size_t kWriteSize = 1 << 16;
 
 }  // namespace
 
-ScoreFile::ScoreFile(const std::filesystem::path& path, GstElement* detector,
-                     const std::vector<std::string>& labels)
-    : file_(path),
-      pending_("onset\toffset"),
-      tap_(detector, [this](double time, auto scores) { add(time, scores); }) {
+ScoreFile::ScoreFile(const Input& input, const std::vector<std::string>& labels)
+    : input_(input), file_(input.scores_file), pending_("onset\toffset") {
   for (const std::string& label : labels) pending_ += "\t" + table_field(label);
   pending_ += '\n';
 }
 
-void ScoreFile::add(double time, std::span<const float> scores) {
-  const double frame = to_seconds(tap_.layout().frame);
+void ScoreFile::add(Samples time, Samples frame, std::span<const float> scores) {
   if (time > end_ + frame / 2)
     add_row(time, std::vector<float>(scores.size()));  // what was not heard scores 0
   add_row(time + frame > end_ + frame / 2 ? time + frame : end_ + frame, scores);
   if (pending_.size() > kWriteSize) file_.write(std::exchange(pending_, {}));
 }
 
-void ScoreFile::add_row(double offset, std::span<const float> scores) {
-  std::format_to(std::back_inserter(pending_), "{:.3f}\t{:.3f}", end_, offset);
+void ScoreFile::add_row(Samples offset, std::span<const float> scores) {
+  std::format_to(std::back_inserter(pending_), "{:.3f}\t{:.3f}", to_seconds(end_), to_seconds(offset));
   end_ = offset;
   for (const float score : scores) {
     // Whole numbers print several times faster: 0.25 is written as 10250000, and then becomes "0.250000".
@@ -45,6 +42,7 @@ void ScoreFile::add_row(double offset, std::span<const float> scores) {
 void ScoreFile::finish() {
   file_.write(pending_);
   file_.commit();
+  claim(input_.scores_folder, input_.scores_file, input_);
 }
 
 }  // namespace sed::tools

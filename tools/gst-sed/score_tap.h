@@ -7,29 +7,25 @@
 
 namespace sed::tools {
 
-/// Calls `watch` with each buffer or event that leaves a child of sedbin, on its streaming thread. The other
-/// argument is null. An exception becomes an error on the bus.
-void tap(GstElement* detector, const char* child, std::function<void(GstBuffer*, GstEvent*)> watch);
+/// Calls `watch` on a streaming thread with each sample of one of sedbin's signals, and its start in the
+/// stream. An exception becomes an error on the bus, and ends the calls.
+void tap(GstElement* detector, const char* signal, std::function<void(GstSample*, Samples)> watch);
 
 /// Follows sedbin's filtered scores, frame by frame and without the classes' delays.
 class ScoreTap {
  public:
-  /// Gets a frame's start in seconds of the stream, and its score for each class.
-  using Receiver = std::function<void(double, std::span<const float>)>;
+  /// Gets a frame's start in the stream, and its score for each class.
+  using Receiver = std::function<void(Samples, std::span<const float>)>;
 
   ScoreTap(GstElement* detector, Receiver receiver);
 
   /// Empty until the stream has begun.
-  const ScoreLayout& layout() const { return format_.layout; }
+  const ScoreLayout& layout() const { return layout_; }
 
  private:
-  void watch(GstBuffer* buffer, GstEvent* event);
-
-  Receiver receiver_;
-  gst::ScoreFormat format_;
-  GstSegment segment_{};
+  ScoreLayout layout_;
   std::optional<ScoreFrames> frames_;
-  double start_ = 0;
+  Samples start_ = 0;
 };
 
 }  // namespace sed::tools
