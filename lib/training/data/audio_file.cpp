@@ -74,7 +74,7 @@ void stream_audio(const fs::path& path, const std::function<void(std::span<const
     count = std::min(left, std::ssize(piece) / channels);
     std::size_t made = count;
     if (resampler) {  // no input flushes it
-      resampled.resize((count * kSampleRate / rate + 2 * kSampleRate) * channels);
+      resampled.resize((count * kSampleRate / rate + to_samples(2)) * channels);
       soxr_process(resampler.get(), count > 0 ? piece.data() : nullptr, count, nullptr, resampled.data(),
                    resampled.size() / channels, &made);
       piece = resampled;
