@@ -3,9 +3,8 @@
 #include <csignal>
 #include <format>
 
-#include "common/files.h"
 #include "metrics/annotations.h"
-#include "model/manifest.h"
+#include "model/locate.h"
 #include "sed/detector.h"
 #include "support/seeded.h"
 #include "support/shell.h"
@@ -15,7 +14,6 @@
 namespace sed::test {
 namespace {
 
-using testing::DoubleNear;
 using testing::SizeIs;
 using training::Audio;
 using training::Random;
@@ -153,6 +151,14 @@ TEST_F(Teach, FindsAParticularSoundInOtherRoomsAndNoOtherTune) {
   }
 }
 
+TEST_F(Teach, FindsALongTuneFromItsStartToItsEnd) {
+  std::vector<int> notes;
+  for (Random random(0, "notes", 0); notes.size() < 30;) notes.push_back(static_cast<int>(random.below(18)));
+  for (int i = 0; i < 3; ++i) write(std::format("long/{}.wav", i), recorded(melody(notes), i));
+  ASSERT_THAT(teach("Ringtone long"), Succeeds());
+  EXPECT_THAT(events("Ringtone", recorded(melody(notes), 9)), ElementsAre(Lasts(kOnset, kOnset + 9)));
+}
+
 TEST_F(Teach, FindsAKindOfSoundAndLeavesTheOtherClassesAlone) {
   const Outcome outcome = teach("Rattle rattles");
   ASSERT_THAT(outcome, Succeeds());
@@ -257,6 +263,23 @@ TEST_F(Teach, RefusesABaseWithoutNegativesOfItsOwn) {
   fs::resize_file(scratch_ / "cut/negatives.safetensors", 2000);
   EXPECT_THAT(teach("--model ./cut Chime chime0.wav"), FailsSaying("negatives.safetensors"));
   EXPECT_FALSE(fs::exists(mine_));
+}
+
+TEST_F(Teach, NegativesStandInWhereTrainingIsGivenNoOtherSounds) {
+  const fs::path recipe = source_root() / "models/recipes/custom.toml";
+  if (!find_backbone(read_backbones(Table::load(recipe)).front())) GTEST_SKIP() << "YAMNet is not at hand.";
+  for (int i = 0; i < 4; ++i) write(std::format("data/Rattle/{}.wav", i), rattle(i));
+  const std::string train =
+      "sedlab train custom --data data --output mine --set training.epochs=0 --set batch.seconds=3";
+  ASSERT_THAT(run(train, scratch_.path()).err, HasSubstr("shipped negatives"));
+  EXPECT_THAT(run(train, scratch_.path()), Succeeds());
+
+  // The untrained network says about 0.5 to everything.
+  const auto peak = [&](const Audio& sound) {
+    return std::ranges::max(scores(mine_, recorded(sound, 9)).scores[0]);
+  };
+  EXPECT_GT(peak(rattle(9)), 0.3);
+  EXPECT_LT(peak(training::read_audio(kVoice)), 0.2);
 }
 
 }  // namespace

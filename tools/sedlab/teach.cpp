@@ -53,8 +53,8 @@ void print_examples(const Findings& findings) {
         "  Too few examples: give three or more of one particular sound, or five of a kind of sound.");
   if (!trial.strays.empty()) {
     std::println(
-        "  The examples disagree: the others have little in common with {}. Teach different sounds under "
-        "different labels.",
+        "  The examples disagree: the others have little in common with {}. What is another sound needs "
+        "another label.",
         quoted(trial.strays));
   } else if (2 * found < std::ssize(trial.found)) {
     std::println("  The examples disagree, so it will miss much of this sound. Give more of them.");

@@ -12,6 +12,7 @@ namespace {
 constexpr float kSame = 0.65, kSameInOneRecording = 0.8;
 /// A pattern has to last through this share of the rooms and microphones.
 constexpr double kLeastCopiesFound = 0.45;
+constexpr double kSlackSeconds = 0.24;
 constexpr std::int64_t kFewestFrames = 4;
 constexpr std::size_t kMostPatterns = 8;
 
@@ -26,12 +27,28 @@ float peak_of(const Matrix& tones, std::span<const Matrix> patterns) {
   return std::ranges::fold_left(similarities(tones, patterns), 0.0F, std::ranges::max);
 }
 
+/// Without what lies around the sound, which may be the next part of a long tune.
+Matrix tones_within(const Excerpt& excerpt) {
+  const Matrix tones = tones_of(excerpt.audio);
+  const auto frame_at = [&](double seconds) {
+    return std::clamp<std::int64_t>(to_samples(seconds) / Tones::kFrame, 0, tones.rows());
+  };
+  return tones.part(frame_at(excerpt.extent().onset - kSlackSeconds),
+                    frame_at(excerpt.extent().offset + kSlackSeconds));
+}
+
 /// Few patterns that match all the samples but `left_out`: the most typical first.
 std::vector<Matrix> cover(std::span<const Candidate> candidates, std::optional<std::size_t> left_out = {}) {
   std::vector<std::size_t> open;
   for (const auto& [i, candidate] : std::views::enumerate(candidates)) {
     if (candidate.sample != left_out) open.push_back(i);
   }
+  const auto recurs = [&](const Candidate& own) {
+    return std::ranges::any_of(std::views::zip(candidates, own.matches), [&](const auto& pair) {
+      const auto& [other, match] = pair;
+      return other.sample != own.sample && other.sample != left_out && match >= kSame;
+    });
+  };
   std::vector<Matrix> patterns;
   while (!open.empty() && patterns.size() < kMostPatterns) {
     const auto support = [&](std::size_t i) {
@@ -40,11 +57,16 @@ std::vector<Matrix> cover(std::span<const Candidate> candidates, std::optional<s
     };
     const Candidate& best = candidates[std::ranges::max(open, {}, support)];
     patterns.push_back(best.pattern);
-    std::vector<std::size_t> covered{best.sample};
-    for (const std::size_t j : open) {
-      if (best.matches[j] >= kSame) covered.push_back(candidates[j].sample);
-    }
-    std::erase_if(open, [&](std::size_t j) { return std::ranges::contains(covered, candidates[j].sample); });
+    const auto is_matched = [&](std::size_t j) {
+      return &candidates[j] == &best || best.matches[j] >= kSame;
+    };
+    std::vector<std::size_t> covered;
+    for (const std::size_t j : open | std::views::filter(is_matched)) covered.push_back(candidates[j].sample);
+    // What else a covered sample holds is part of the sound only if another sample has it too.
+    std::erase_if(open, [&](std::size_t j) {
+      return is_matched(j) ||
+             (std::ranges::contains(covered, candidates[j].sample) && !recurs(candidates[j]));
+    });
   }
   return patterns;
 }
@@ -101,8 +123,7 @@ std::optional<Tunes> fit_tunes(std::span<const Sample> samples, bool one_recordi
   std::vector<Candidate> candidates;
   for (const auto& [s, sample] : std::views::enumerate(samples)) {
     for (const auto& [excerpt, copies] : std::views::zip(sample.excerpts, sample.copies))
-      candidates.push_back(
-          {static_cast<std::size_t>(s), tones_of(excerpt.audio), pattern_of(excerpt, copies)});
+      candidates.push_back({static_cast<std::size_t>(s), tones_within(excerpt), pattern_of(excerpt, copies)});
   }
   std::vector<bool> repeated(samples.size());
   for (Candidate& candidate : candidates) {
