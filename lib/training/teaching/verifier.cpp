@@ -13,7 +13,8 @@ namespace {
 constexpr const char* kName = "verifier";
 constexpr std::size_t kScenesOfAClass = 30, kMostScenes = 1000;
 constexpr std::size_t kFewestEvents = 3;
-/// A threshold loses at most this share of the spoilt events, and need not reject more than that of the negatives.
+/// A threshold loses at most this share of the spoilt events, and need not reject more than that of the
+/// negatives.
 constexpr double kLost = 0.25, kRejected = 0.997;
 constexpr float kSlope = 2;  // logits to a standard deviation of the negatives
 
