@@ -170,6 +170,15 @@ TEST_F(Http, AFileAndAFinishedPlaylistEnd) {
   }
 }
 
+TEST_F(Http, MonoAdpcmHasItsTrueTimesFromAServerAndFromAPipe) {
+  record("b.wav", 9, {{kLow, 7, 8}});
+  ASSERT_THAT(shell("ffmpeg -v error -i b.wav -c:a adpcm_ima_wav ima.wav"), Succeeds());
+  const Outcome outcome = gst_sed("--format jsonl --class Low <(cat ima.wav) " + address("ima.wav"));
+  const std::vector<Json> offsets = lines_of_type(outcome.out, "offset");
+  ASSERT_EQ(offsets.size(), 2U) << outcome.out;
+  for (const Json& offset : offsets) EXPECT_THAT(offset, IsOffset(offset["stream"], 7, 8));
+}
+
 TEST_F(Http, NoMoreOfAnAddressIsShownThanIsKnownToBeSafe) {
   std::string addresses;
   for (const char* path : {"a?pwd=hunter2", "user=admin&Password=hunter2", "user=admin_passwd=hunter2.wav",

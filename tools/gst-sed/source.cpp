@@ -70,6 +70,24 @@ GstPadProbeReturn begin_at_first_sample(GstPad* pad, GstPadProbeInfo* info, gpoi
   return GST_PAD_PROBE_REMOVE;
 }
 
+/// wavparse times mono ADPCM at twice its speed. Without those times, the decoder counts its samples.
+GstPadProbeReturn forget_adpcm_times(GstPad* pad, GstPadProbeInfo* info, gpointer /*data*/) {
+  const auto caps = own(gst_pad_get_current_caps(pad));
+  if (!caps || gst_structure_has_name(gst_caps_get_structure(caps.get(), 0), "audio/x-adpcm") == 0)
+    return GST_PAD_PROBE_OK;
+  if (GST_IS_BUFFER(info->data)) {
+    GstBuffer* buffer = gst_buffer_make_writable(GST_PAD_PROBE_INFO_BUFFER(info));
+    buffer->pts = buffer->dts = buffer->duration = GST_CLOCK_TIME_NONE;
+    info->data = buffer;
+  } else if (GST_EVENT_TYPE(info->data) == GST_EVENT_SEGMENT) {
+    GstSegment segment{};
+    gst_event_copy_segment(own(GST_PAD_PROBE_INFO_EVENT(info)).get(), &segment);
+    segment.stop = segment.duration = GST_CLOCK_TIME_NONE;
+    info->data = gst_event_new_segment(&segment);
+  }
+  return GST_PAD_PROBE_OK;
+}
+
 class RawSource final : public Source {
  public:
   RawSource(GstElement* element, GstElement* detector) : Source(element, detector) {
@@ -87,6 +105,10 @@ class UriSource final : public Source {
     const auto on_setup =
         +[](GstElement* /*decoder*/, GstElement* source, UriSource* self) { self->set_up(source); };
     const auto on_child = +[](GstBin* /*decoder*/, GstBin* /*parent*/, GstElement* child, UriSource* self) {
+      if (std::string_view(G_OBJECT_TYPE_NAME(child)) == "GstWavParse") {
+        gst_pad_add_probe(own(gst_element_get_static_pad(child, "src")).get(),
+                          GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, forget_adpcm_times, nullptr, nullptr);
+      }
       if (!gst::text_of(gst_element_get_metadata(child, GST_ELEMENT_METADATA_KLASS)).contains("Adaptive"))
         return;
       self->is_segmented_ = true;
