@@ -58,6 +58,9 @@ void advise_on_mismatch(GstPad* pad, const char* advice) {
 }
 
 void advise_if_turned_down(GstPad* pad) {
+  // sedbin has its converters, so there the stop has only come before the caps.
+  const auto bin = own(gst_element_get_parent(GST_PAD_PARENT(pad)));
+  if (bin && g_str_has_prefix(G_OBJECT_TYPE_NAME(bin.get()), "SedBin")) return;
   if (g_object_steal_data(G_OBJECT(pad), kAsked) != nullptr) give_advice(pad);
 }
 
