@@ -20,7 +20,7 @@ constexpr int kEnoughSamples = 3;
 constexpr double kManyAlertsAnHour = 2;
 
 std::string quoted(std::vector<std::string> names) {
-  for (std::string& name : names) name = '"' + name + '"';
+  for (std::string& name : names) name = std::format("\"{}\"", name);
   return joined(names, ", ");
 }
 

@@ -49,7 +49,7 @@ std::vector<float> sound_powers(std::span<const float> audio) {
       time += front_end.hop;
     }
   };
-  for (const std::span piece : std::views::chunk(audio, 10 * kSampleRate)) add(spectrogram.push(piece));
+  for (const std::span piece : std::views::chunk(audio, to_samples(10))) add(spectrogram.push(piece));
   add(spectrogram.drain());
 
   const auto quantile = [](std::vector<float> values, int one_in) {

@@ -126,8 +126,11 @@ void TaughtModel::erase_weights(const std::string& label) {
 void TaughtModel::set(const std::string& label, const Learnt& learnt, const Negatives& negatives) {
   erase_weights(label);
   Classes& classes = base_.classes;
-  if (!std::ranges::contains(classes.labels, label))
+  if (!std::ranges::contains(classes.labels, label)) {
     for_each_setting(classes, label, [](auto& list, const auto& entry) { list.push_back(entry); });
+    // A window takes that long to fill anyway, so waiting for it moves the onset more than the alert.
+    if (learnt.patterns.empty()) classes.lookaheads.back() = to_samples(kReachSeconds);
+  }
   const std::int64_t c = position_of(label, classes);
   float anchor = 0;  // the logit of the class's threshold
   if (is_built_in(label)) {

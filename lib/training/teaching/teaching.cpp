@@ -28,7 +28,8 @@ void check_request(const TeachingRequest& request) {
   if (label.size() > kLongestLabel || printable(label) != label ||
       (label.find_first_not_of(' ') == std::string::npos && !request.recordings.empty()))
     fail("A label must be 1 to {} bytes of UTF-8 without control characters.", kLongestLabel);
-  if (request.recordings.empty() && !(label.empty() && !request.base.empty() && is_model(request.output)))
+  const bool rebases = label.empty() && !request.base.empty() && is_model(request.output);
+  if (request.recordings.empty() && !rebases)
     fail("Give a label, and recordings of the sound or --not recordings of what it must ignore.");
   if (fs::exists(request.output) && !is_model(request.output) &&
       !(fs::is_directory(request.output) && fs::is_empty(request.output)))
