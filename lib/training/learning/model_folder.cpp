@@ -61,7 +61,7 @@ fs::path ModelFolder::checkpoint_path(std::size_t member) const {
 std::string ModelFolder::identity(std::size_t member) const {
   const MemberSpec& m = recipe_.manifest.members[member];
   return std::format("{} {} for {}", m.architecture, m.options.str(),
-                     joined(recipe_.manifest.classes.labels, "; "));
+                     joined(recipe_.manifest.labels_of(m), "; "));
 }
 
 nets::Tensors ModelFolder::load(const fs::path& path, std::size_t member, Metadata& metadata) const {
