@@ -73,8 +73,9 @@ Distillation read_distillation(const Table& table, const Recipe& recipe) {
 void check_settings(const Recipe& recipe, std::size_t index, const Table& table) {
   const TrainingSettings& settings = recipe.training[index];
   const MemberSpec& own = recipe.manifest.members[index];
-  if (!own.labels.empty() || !own.trunks.empty())
-    table.reject("name", "has labels or trunks of its own, which only sedlab teach can give it");
+  if (!own.trunks.empty()) table.reject("trunks", "can only be given by sedlab teach");
+  if (!own.labels.empty() && !table.has("from_model"))
+    table.reject("labels", "needs from_model, since a member that is trained learns every label");
   const bool taught = settings.regime == Regime::noisy_student || settings.regime == Regime::pseudo_strong;
   if (taught == settings.teacher.empty()) {
     table.reject("teacher", "is needed by the noisy-student and pseudo-strong regimes, and only by them");
