@@ -39,12 +39,14 @@ class Manual : public testing::TestWithParam<const char*> {
       training::write_wav(scratch_ / std::format("my-sounds/Dog/{}.wav", i),
                           tones(1, {{kLow + i, 0.2, 0.8}}));
     }
+    for (int i = 0; i < 3; ++i) {
+      training::write_wav(scratch_ / std::format("chime{}.wav", i),
+                          tones(2 + i, {{880, 0.4, 0.7}, {1320, 0.75, 1.05}, {1760, 1.1, 1.5}}));
+    }
     for (const char* name : {"cameras.toml", "home.toml"}) {
       std::string config = read_file(source_root() / "examples" / name);
       config = std::regex_replace(config, std::regex("rtsp://[^\"]*"), camera_.name());
       config = std::regex_replace(config, std::regex("mqtt://[^\"]*"), "mqtt://" + broker_.address());
-      if (!read_file(source_root() / "models/default/model.toml").contains("Smoke_alarm"))
-        config = std::regex_replace(config, std::regex("(class|min-level) = .*(Smoke|Baby).*"), "");
       scratch_.write(name, config);
     }
     fs::copy(source_root() / "examples/library.cpp", scratch_.path());
@@ -92,7 +94,7 @@ TEST_P(Manual, EveryCommandRuns) {
 
 INSTANTIATE_TEST_SUITE_P(Pages, Manual,
                          testing::Values("command.md", "library.md", "models.md", "monitoring.md", "paper.md",
-                                         "pipelines.md", "training.md"));
+                                         "pipelines.md", "teaching.md", "training.md", "../README.md"));
 
 /// The start of a property's row in the manual.
 std::string row_of(const GParamSpec* spec) {

@@ -8,6 +8,7 @@
 #include "engine/runtime.h"
 #include "model/locate.h"
 #include "sed/device.h"
+#include "sed/names.h"
 #include "support/files.h"
 #include "support/models.h"
 #include "support/seeded.h"
@@ -35,20 +36,23 @@ class PlainMember {
       const at::Tensor all = tensors_of(features, front_ends, end)(*path.front_end).unsqueeze(3);
       windows.push_back({path.trunk.forward({all}, pass).values.slice(1, begin / path.trunk_stride)});
     }
-    scores_ = values_of(network.head(windows, pass));
+    const at::Tensor scores = network.head(windows, pass);
+    scores_ = values_of(scores);
+    width_ = scores.size(2);
   }
 
   double at(double centre, std::size_t c) const {
-    const std::size_t last = scores_.size() / 10 - 1;
+    const std::size_t last = scores_.size() / width_ - 1;
     const double position = std::clamp((centre - begin_) / frame_ - 0.5, 0.0, static_cast<double>(last));
     const auto before = static_cast<std::size_t>(position);
-    return std::lerp(scores_[before * 10 + c], scores_[std::min(before + 1, last) * 10 + c],
+    return std::lerp(scores_[before * width_ + c], scores_[std::min(before + 1, last) * width_ + c],
                      position - std::floor(position));
   }
 
  private:
   double frame_, begin_ = 0;
   std::vector<float> scores_;
+  std::size_t width_ = 0;
 };
 
 float plainly_bridged(const std::function<double(std::int64_t)>& score, std::int64_t frame, std::int64_t gap,
@@ -72,13 +76,13 @@ std::vector<std::vector<float>> by_definition(const fs::path& folder, const std:
     networks.push_back(load_network(folder, manifest, member, {.kernels = false}));
   const Features features = features_of(audio, model.info.front_ends);
   const Samples frame = model.info.frame;
-  std::vector<std::vector<float>> columns(10);
+  std::vector<std::vector<float>> columns(manifest.classes.labels.size());
   hop_ends.push_back(features.end);
   for (const Samples& end : hop_ends) {
     std::vector<PlainMember> members;
     for (const auto& network : networks)
       members.emplace_back(*network, features, model.info.front_ends, end, window);
-    for (std::size_t c = 0; c < 10; ++c) {
+    for (std::size_t c = 0; c < columns.size(); ++c) {
       const Samples wait =
           &end == &hop_ends.back()
               ? 0
@@ -88,8 +92,11 @@ std::vector<std::vector<float>> by_definition(const fs::path& folder, const std:
         double sum = 0;
         double total = 0;
         for (std::size_t m = 0; m < members.size(); ++m) {
-          const double weight = manifest.members[m].weight_of(manifest.classes.labels[c]);
-          sum += weight * members[m].at(centre, c);
+          const std::string& label = manifest.classes.labels[c];
+          const auto own = find_label(label, manifest.labels_of(manifest.members[m]));
+          if (!own) continue;
+          const double weight = manifest.members[m].weight_of(label);
+          sum += weight * members[m].at(centre, *own);
           total += weight;
         }
         return sum / total;
@@ -110,11 +117,12 @@ std::vector<Samples> every(Samples hop, const std::vector<float>& audio) {
 }
 
 std::vector<std::vector<float>> columns_of(const Scores& rows, const ScoreLayout& layout) {
-  std::vector<std::vector<float>> columns(10);
+  const std::size_t width = layout.columns();
+  std::vector<std::vector<float>> columns(width);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (!is_score(rows[i])) continue;
-    EXPECT_EQ(i / 10, columns[i % 10].size() + layout.delays[i % 10]);
-    columns[i % 10].push_back(rows[i]);
+    EXPECT_EQ(i / width, columns[i % width].size() + layout.delays[i % width]);
+    columns[i % width].push_back(rows[i]);
   }
   return columns;
 }
