@@ -141,7 +141,7 @@ std::vector<std::vector<float>> streamed(const std::shared_ptr<Engine>& engine, 
 
 void expect_near(const std::vector<std::vector<float>>& actual,
                  const std::vector<std::vector<float>>& expected, float tolerance = 1e-4) {
-  for (std::size_t c = 0; c < 10; ++c)
+  for (std::size_t c = 0; c < expected.size(); ++c)
     EXPECT_THAT(actual[c], Pointwise(FloatNear(tolerance), expected[c])) << "class " << c;
 }
 
