@@ -15,13 +15,13 @@ static void print_event(const GstStructure* fields) {
 
 int main(int argc, char** argv) {
   gst_init(&argc, &argv);
-  g_autoptr(GError) error = NULL;
+  g_autoptr(GError) error = nullptr;
   g_autoptr(GstElement) pipeline = gst_parse_launch("filesrc name=file ! decodebin ! sedbin", &error);
-  if (argc != 2 || error != NULL) {
-    g_printerr("%s\n", error != NULL ? error->message : "usage: example-bus FILE");
+  if (argc != 2 || error != nullptr) {
+    g_printerr("%s\n", error != nullptr ? error->message : "usage: example-bus FILE");
     return 1;
   }
-  gst_child_proxy_set(GST_CHILD_PROXY(pipeline), "file::location", argv[1], NULL);
+  gst_child_proxy_set(GST_CHILD_PROXY(pipeline), "file::location", argv[1], nullptr);
   gst_element_set_state(pipeline, GST_STATE_PLAYING);
 
   g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
@@ -29,10 +29,10 @@ int main(int argc, char** argv) {
     g_autoptr(GstMessage) message = gst_bus_timed_pop_filtered(
         bus, GST_CLOCK_TIME_NONE, GST_MESSAGE_ELEMENT | GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
     if (gst_message_has_name(message, "sed-offset")) print_event(gst_message_get_structure(message));
-    if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) gst_message_parse_error(message, &error, NULL);
+    if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) gst_message_parse_error(message, &error, nullptr);
     done = GST_MESSAGE_TYPE(message) != GST_MESSAGE_ELEMENT;
   }
-  if (error != NULL) g_printerr("%s\n", error->message);
+  if (error != nullptr) g_printerr("%s\n", error->message);
   gst_element_set_state(pipeline, GST_STATE_NULL);
-  return error != NULL;
+  return error != nullptr;
 }

@@ -24,25 +24,25 @@ int main(int argc, char** argv) {
     g_printerr("usage: example-record SOURCE LABEL FILE.wav\n");
     return 1;
   }
-  g_autoptr(GError) error = NULL;
+  g_autoptr(GError) error = nullptr;
   g_autofree char* line = g_strdup_printf(
       "%s ! sedbin attach-meta=true classes=\"<\\\"%s\\\">\" ! audioconvert name=gate ! wavenc ! filesink "
       "name=file async=false",
       argv[1], argv[2]);
   g_autoptr(GstElement) pipeline = gst_parse_launch(line, &error);
-  if (error == NULL) {
-    gst_child_proxy_set(GST_CHILD_PROXY(pipeline), "file::location", argv[3], NULL);
+  if (error == nullptr) {
+    gst_child_proxy_set(GST_CHILD_PROXY(pipeline), "file::location", argv[3], nullptr);
     g_autoptr(GstElement) gate = gst_bin_get_by_name(GST_BIN(pipeline), "gate");
     g_autoptr(GstPad) pad = gst_element_get_static_pad(gate, "sink");
-    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, keep_sounds, NULL, NULL);
+    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, keep_sounds, nullptr, nullptr);
     g_unix_signal_add(SIGINT, end_recording, pipeline);
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
 
     g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
     g_autoptr(GstMessage) last = gst_bus_poll(bus, GST_MESSAGE_EOS | GST_MESSAGE_ERROR, GST_CLOCK_TIME_NONE);
-    if (GST_MESSAGE_TYPE(last) == GST_MESSAGE_ERROR) gst_message_parse_error(last, &error, NULL);
+    if (GST_MESSAGE_TYPE(last) == GST_MESSAGE_ERROR) gst_message_parse_error(last, &error, nullptr);
     gst_element_set_state(pipeline, GST_STATE_NULL);
   }
-  if (error != NULL) g_printerr("%s\n", error->message);
-  return error != NULL;
+  if (error != nullptr) g_printerr("%s\n", error->message);
+  return error != nullptr;
 }

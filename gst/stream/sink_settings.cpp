@@ -8,7 +8,7 @@
 namespace sed::gst {
 namespace {
 
-constexpr GstClockTime kLongestRule = 7 * 24 * 3600 * GST_SECOND;
+constexpr GstClockTime kLongestRule = GST_SECOND * 3600 * 24 * 7;
 
 }  // namespace
 

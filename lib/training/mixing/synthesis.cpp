@@ -86,9 +86,12 @@ Audio beep(const Rhythm& rhythm, int groups, const Wave& wave, const auto& pitch
   Audio audio(to_samples(kSeconds));
   const double edge = std::min(rhythm.on / 4, random.log_uniform(0.001, 0.02));
   double time = 0;
-  for (; groups > 0 && time < kSeconds; --groups, time += rhythm.pause - rhythm.off) {
-    for (int i = 0; i < rhythm.count; ++i, time += rhythm.on + rhythm.off)
+  for (; groups > 0 && time < kSeconds; --groups) {
+    for (int i = 0; i < rhythm.count; ++i) {
       add_note(audio, {.start = time, .length = rhythm.on, .edge = edge}, wave, pitch);
+      time += rhythm.on + rhythm.off;
+    }
+    time += rhythm.pause - rhythm.off;
   }
   audio.resize(to_samples(std::min(time, kSeconds)));
   return audio;
