@@ -160,7 +160,8 @@ void Session::reload() {
       engine = fresh;
       for (Job& job : jobs_) {
         const Input& input = job.inputs().front();
-        if (uses_it(input) && input.pace != Input::Pace::recording && job.reload(engine->model()))
+        const bool is_finite = input.pace == Input::Pace::recording && !input.live_settings;
+        if (uses_it(input) && !is_finite && job.reload(engine->model()))
           outputs_->describe(input, engine->model());
       }
       console_->note(std::format("The model \"{}\" has been reloaded.", key.first));
