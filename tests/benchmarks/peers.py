@@ -45,7 +45,8 @@ class Yamnet(Network):
 def peer_of(architecture: str, options: dict) -> Network:
     match architecture:
         case "stream-crnn":
-            return StreamCrnn(**{key: value for key, value in options.items() if key != "dropout"})
+            sizes = ("channels", "residuals", "width", "gru")
+            return StreamCrnn(**{key: value for key, value in options.items() if key in sizes})
         case "yamnet" | "yamnet-gru":
             return Yamnet(options.get("gru"))
     return NETWORKS[" ".join([architecture, *(f'{key} = "{value}"' for key, value in options.items())])]()
