@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <ranges>
 #include <utility>
 
 namespace sed::metrics {
 namespace {
 
 constexpr double kHour = 3600;
+constexpr double kLowest = -std::numeric_limits<double>::infinity();
 
 /// Both sides are rounded to a microsecond, as in sed_scores_eval.
 bool reaches(double part, double share, double whole) {
@@ -49,6 +51,20 @@ class Judge {
   }
 
   int true_events() const { return true_events_; }
+  /// The score at which the clips without the class alone give too many false positives. It and all lower
+  /// ones do not matter.
+  double floor_of(std::span<const Track> tracks, std::size_t column) const {
+    std::vector<double> peaks;
+    for (const auto& [clip, track] : std::views::zip(truth_.clips, tracks)) {
+      if (clip.events[class_].empty() && !track.scores[column].empty())
+        peaks.push_back(std::ranges::max(track.scores[column]));
+    }
+    const double most = kMostFalseRate / false_cost_ + 1;
+    if (most >= static_cast<double>(peaks.size())) return kLowest;
+    const auto nth = peaks.begin() + static_cast<std::ptrdiff_t>(most);
+    std::ranges::nth_element(peaks, nth, std::greater());
+    return *nth;
+  }
   double true_rate(int true_positives) const { return true_positives / std::max(1.0, 1.0 * true_events_); }
 
   void start_clip(std::size_t index) {
@@ -131,7 +147,7 @@ struct Change {
 
 /// Finds every detection that any threshold gives in a clip, in one pass. A detection appears when the
 /// threshold falls below its lowest score, and gives way to a longer one below its higher neighbour's.
-void sweep(const std::vector<double>& edges, const std::vector<double>& scores, Judge& judge,
+void sweep(const std::vector<double>& edges, const std::vector<double>& scores, double floor, Judge& judge,
            std::vector<Change>& changes) {
   struct Open {
     double score;
@@ -143,11 +159,11 @@ void sweep(const std::vector<double>& edges, const std::vector<double>& scores, 
     Span detection;
     int sign;
   };
-  constexpr double kLowest = -std::numeric_limits<double>::infinity();
   std::vector<Open> open{{kLowest, 0, 0}};  // of rising scores
   std::vector<Cover> covers;
   for (std::size_t frame = 0; frame <= scores.size(); ++frame) {
-    Open next{frame < scores.size() ? scores[frame] : kLowest, frame, 0};
+    while (open.size() == 1 && frame < scores.size() && scores[frame] <= floor) ++frame;
+    Open next{frame < scores.size() && scores[frame] > floor ? scores[frame] : kLowest, frame, 0};
     while (open.back().score > next.score) {
       const Open ended = open.back();
       open.pop_back();
@@ -186,10 +202,11 @@ Curve staircase(Curve points) {
 
 /// One class over every threshold.
 Curve class_curve(Judge& judge, std::span<const Track> tracks, std::size_t column) {
+  const double floor = judge.floor_of(tracks, column);
   std::vector<Change> changes;
   for (std::size_t i = 0; i < tracks.size(); ++i) {
     judge.start_clip(i);
-    sweep(tracks[i].edges, tracks[i].scores[column], judge, changes);
+    sweep(tracks[i].edges, tracks[i].scores[column], floor, judge, changes);
   }
   std::ranges::sort(changes, std::greater(), &Change::score);
   Curve points;
