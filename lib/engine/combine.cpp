@@ -37,27 +37,36 @@ float combined(Combining combining, float score, float own) {
   std::unreachable();
 }
 
+/// A frame of the model's, between two of a member's.
+struct Between {
+  const float *before, *after;
+  float share;
+};
+
+Between between(const Share& share, const MemberFrames& member, Samples frame, std::int64_t index) {
+  const std::int64_t width = std::ssize(share.classes);
+  const Samples twice = std::clamp((2 * index + 1) * frame - 2 * member.begin - share.frame, Samples{0},
+                                   2 * share.frame * (std::ssize(member.values) / width - 1));
+  const auto [whole, rest] = std::div(twice, 2 * share.frame);
+  const float* before = &member.values[whole * width];
+  return {before, rest > 0 ? before + width : before,
+          static_cast<float>(rest) / static_cast<float>(2 * share.frame)};
+}
+
 /// Works a member into the scores, which are [class][frame] for the model's frames [first, end).
 void add_member(const Share& share, const MemberFrames& member, std::span<const float> totals, Samples frame,
-                std::int64_t first, std::int64_t end, std::span<float> scores) {
-  const std::size_t width = share.classes.size();
-  std::vector<float> parts = share.weights;
-  for (std::size_t k = 0; k < width; ++k) {
-    if (parts[k] > 0 && share.combining == Combining::mean) parts[k] /= totals[share.classes[k]];
-  }
-  const auto last = static_cast<double>(member.values.size() - width) / static_cast<double>(width);
-  for (std::int64_t i = first; i < end; ++i) {
-    const Samples twice_centre = (2 * i + 1) * frame - 2 * member.begin;
-    const double position =
-        std::clamp(static_cast<double>(twice_centre - share.frame) / (2.0 * static_cast<double>(share.frame)),
-                   0.0, last);
-    const float* before = &member.values[static_cast<std::size_t>(position) * width];
-    const float* after = &member.values[static_cast<std::size_t>(std::ceil(position)) * width];
-    const auto between = static_cast<float>(position - std::floor(position));
-    for (std::size_t k = 0; k < width; ++k) {
-      float& score = scores[share.classes[k] * (end - first) + i - first];
-      if (parts[k] > 0)
-        score = combined(share.combining, score, parts[k] * (before[k] + between * (after[k] - before[k])));
+                FrameRange all, std::span<const FrameRange> needed, std::span<float> scores) {
+  std::vector<Between> places;
+  places.reserve(all.end - all.first);
+  for (std::int64_t i = all.first; i < all.end; ++i) places.push_back(between(share, member, frame, i));
+  for (std::size_t k = 0; k < share.classes.size(); ++k) {
+    if (share.weights[k] == 0) continue;
+    const std::size_t c = share.classes[k];
+    const float part = share.weights[k] / (share.combining == Combining::mean ? totals[c] : 1);
+    for (std::int64_t i = needed[c].first - all.first; i < needed[c].end - all.first; ++i) {
+      const auto& [before, after, towards] = places[i];
+      float& score = scores[c * places.size() + i];
+      score = combined(share.combining, score, part * (before[k] + towards * (after[k] - before[k])));
     }
   }
 }
@@ -75,7 +84,13 @@ Share share_of(const Manifest& manifest, const MemberSpec& member) {
 }
 
 std::vector<float> combine(const ScoreLayout& layout, std::span<const Share> shares,
-                           std::span<const MemberFrames> members, std::int64_t first, std::int64_t end) {
+                           std::span<const MemberFrames> members, std::int64_t first, std::int64_t end,
+                           std::span<const FrameRange> wanted) {
+  std::vector<FrameRange> needed(layout.columns(), {first, end});
+  for (std::size_t c = 0; c < wanted.size(); ++c) {
+    const std::int64_t gap = layout.classes.bridges[c] / layout.frame;
+    needed[c] = {std::max(first, wanted[c].first - gap), std::min(end, wanted[c].end + gap)};
+  }
   std::vector<float> totals(layout.columns());
   for (const Share& share : shares) {
     if (share.combining != Combining::mean) continue;
@@ -86,7 +101,7 @@ std::vector<float> combine(const ScoreLayout& layout, std::span<const Share> sha
   for (const bool averaged : {true, false}) {
     for (std::size_t m = 0; m < members.size(); ++m) {
       if (!members[m].values.empty() && (shares[m].combining == Combining::mean) == averaged)
-        add_member(shares[m], members[m], totals, layout.frame, first, end, scores);
+        add_member(shares[m], members[m], totals, layout.frame, {first, end}, needed, scores);
     }
   }
   // Written so that a NaN from absurd weights reads as 0, not as kNoScore.
@@ -97,7 +112,9 @@ std::vector<float> combine(const ScoreLayout& layout, std::span<const Share> sha
     if (gap == 0) continue;
     const std::span column = std::span(scores).subspan(c * frames, frames);
     const std::vector means(column.begin(), column.end());
-    for (std::int64_t i = 0; i < frames; ++i) column[i] = bridged(means, i, gap);
+    const FrameRange own = wanted.empty() ? needed[c] : wanted[c];
+    for (std::int64_t i = std::max(first, own.first); i < std::min(end, own.end); ++i)
+      column[i - first] = bridged(means, i - first, gap);
   }
   return scores;
 }
@@ -113,12 +130,16 @@ void append_rows(const ScoreLayout& layout, std::span<const Share> shares,
                  std::span<const MemberFrames> members, HopRows range, Scores& rows) {
   const std::int64_t first_frame = std::min(first_frame_for(layout, range.first), range.frames);
   const std::int64_t frames = range.frames - first_frame;
-  const std::vector<float> scores = combine(layout, shares, members, first_frame, range.frames);
-  for (std::int64_t row = range.first; row < range.end; ++row) {
-    for (std::size_t c = 0; c < layout.columns(); ++c) {
-      const std::int64_t frame = row - layout.delays[c] - first_frame;
-      rows.push_back(frame >= 0 && frame < frames ? scores[c * frames + frame] : kNoScore);
-    }
+  std::vector<FrameRange> wanted;
+  wanted.reserve(layout.columns());
+  for (const int delay : layout.delays) wanted.emplace_back(range.first - delay, range.end - delay);
+  const std::vector<float> scores = combine(layout, shares, members, first_frame, range.frames, wanted);
+  const std::size_t size = rows.size();
+  rows.resize(size + (range.end - range.first) * layout.columns(), kNoScore);
+  for (std::size_t c = 0; c < layout.columns(); ++c) {
+    for (std::int64_t i = std::max(first_frame, wanted[c].first); i < std::min(range.frames, wanted[c].end);
+         ++i)
+      rows[size + (i - wanted[c].first) * layout.columns() + c] = scores[c * frames + i - first_frame];
   }
 }
 

@@ -43,7 +43,7 @@ Graphs::Outcome Graphs::run(const void* layers, std::span<const std::int64_t> se
   }
   graph.replay();
   Outcome outcome = graph.outcome;
-  for (at::Tensor& tensor : outcome.tensors) tensor = tensor.narrow(0, 0, batch);
+  for (at::Tensor& tensor : outcome.tensors) tensor = tensor.defined() ? tensor.narrow(0, 0, batch) : tensor;
   outcome.multiply_adds = outcome.multiply_adds / size * batch;
   return outcome;
 }

@@ -3,14 +3,14 @@
 #include <ATen/ops/empty.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
 
-#include <map>
+#include <ranges>
 
 #include "engine/trunk_cache.h"
+#include "nets/floats.h"
 
 namespace sed {
 namespace {
 
-using Key = std::vector<std::int64_t>;
 using Caches = std::vector<TrunkCache>;  // for each path
 
 /// The most windows that a head takes at once. On the CPU they should stay in the cache, and six rows fill a
@@ -20,14 +20,13 @@ std::int64_t largest_head_batch(const nets::Network& network, bool gpu) {
   return gpu ? TrunkCache::kLargestBatch : 6;
 }
 
-/// Calls `run` on each set of hops with equal keys, at most `most` at a time.
-template <typename KeyOf, typename Run>
-void for_each_group(Hops hops, std::size_t most, KeyOf key_of, Run run) {
-  std::map<Key, std::vector<Hop*>> groups;
-  for (Hop* hop : hops) groups[key_of(*hop)].push_back(hop);
-  for (const auto& [key, group] : groups) {
-    for (std::size_t i = 0; i < group.size(); i += most)
-      run(Hops(group).subspan(i, std::min(most, group.size() - i)));
+/// Calls `run` on each set of hops that are `alike`, at most `most` at a time.
+void for_each_group(Hops hops, std::size_t most, const auto& alike, const auto& run) {
+  std::vector all(std::from_range, hops);
+  for (std::span rest = all; !rest.empty();) {
+    const std::span others = std::ranges::partition(rest, std::bind_front(alike, rest.front()));
+    for (const auto group : rest.first(rest.size() - others.size()) | std::views::chunk(most)) run(group);
+    rest = others;
   }
 }
 
@@ -49,8 +48,11 @@ class NetworkMember::Run {
       if (!hop->memories[index_]) hop->memories[index_] = std::make_shared<Caches>(network_.paths().size());
     }
     for (std::size_t path = 0; path < network_.paths().size(); ++path) advance_trunks(hops, path);
-    for_each_group(
-        hops, head_batch_, [&](Hop& hop) { return head_key(hop); }, [&](Hops group) { run_head(group); });
+    const auto alike = [&](Hop* a, Hop* b) {
+      return wanted_from(*a) == wanted_from(*b) &&
+             std::ranges::equal(caches(*a), caches(*b), {}, &TrunkCache::size, &TrunkCache::size);
+    };
+    for_each_group(hops, head_batch_, alike, [&](Hops group) { run_head(group); });
     return multiply_adds_;
   }
 
@@ -69,7 +71,9 @@ class NetworkMember::Run {
  private:
   /// Has a batch's items copied to the host's memory, for deliver() to hand out.
   void send(const at::Tensor& batch, std::vector<MemberFrames*> targets) {
-    results_.emplace_back(std::move(targets), batch.contiguous().to(at::kCPU, at::kFloat, true));
+    results_.emplace_back(std::move(targets), batch.is_cpu()
+                                                  ? nets::dense_floats(batch)
+                                                  : batch.contiguous().to(at::kCPU, at::kFloat, true));
   }
 
   Caches& caches(Hop& hop) const { return *static_cast<Caches*>(hop.memories[index_].get()); }
@@ -89,17 +93,17 @@ class NetworkMember::Run {
 
   void advance_trunks(Hops hops, std::size_t index) {
     const nets::Network::Path& path = network_.paths()[index];
-    const auto key_of = [&](Hop& hop) {
-      Key key = caches(hop)[index].layout().numbers();
-      key.push_back(std::ssize(hop.frames_of(path.front_end)));
-      return key;
+    const auto alike = [&](Hop* a, Hop* b) {
+      return a->frames_of(path.front_end).size() == b->frames_of(path.front_end).size() &&
+             caches(*a)[index].layout() == caches(*b)[index].layout();
     };
-    for_each_group(hops, TrunkCache::kLargestBatch, key_of, [&](Hops group) {
+    for_each_group(hops, TrunkCache::kLargestBatch, alike, [&](Hops group) {
       const int bands = path.front_end->bands;
       const std::int64_t frames = std::ssize(group.front()->frames_of(path.front_end)) / bands;
-      const at::Tensor input =
-          at::empty({std::ssize(group), frames, bands, 1},
-                    at::TensorOptions(at::kFloat).pinned_memory(member_.device_.is_cuda()));
+      const std::array<std::int64_t, 4> sizes{std::ssize(group), frames, bands, 1};
+      const bool gpu = !member_.device_.is_cpu();
+      const at::Tensor input = gpu ? at::empty(sizes, at::TensorOptions(at::kFloat).pinned_memory(true))
+                                   : nets::empty_floats(sizes);
       auto* to = input.mutable_data_ptr<float>();
       std::vector<TrunkCache*> group_caches;
       std::vector<std::int64_t> keep_from;
@@ -111,18 +115,12 @@ class NetworkMember::Run {
         embeddings.push_back(&hop->embeddings[index_]);
         embeddings.back()->begin = group_caches.back()->settled_embedding() * network_.embedding_stride();
       }
-      const TrunkCache::Advance advance =
-          TrunkCache::advance(path.trunk, member_.graphs_, group_caches,
-                              input.to(member_.device_, at::kFloat, true), keep_from, member_.shared_);
+      const TrunkCache::Advance advance = TrunkCache::advance(
+          path.trunk, member_.graphs_, group_caches,
+          gpu ? input.to(member_.device_, at::kFloat, true) : input, keep_from, member_.shared_);
       multiply_adds_ += advance.multiply_adds;
       if (member_.shared_) send(advance.embedding, std::move(embeddings));
     });
-  }
-
-  Key head_key(Hop& hop) const {
-    Key key{wanted_from(hop)};
-    for (const TrunkCache& cache : caches(hop)) key.push_back(cache.size());
-    return key;
   }
 
   void run_head(Hops group) {

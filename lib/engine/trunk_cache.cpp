@@ -4,105 +4,63 @@
 #include <ATen/ops/cat.h>
 
 #include <cstring>
+#include <ranges>
 
 namespace sed {
-namespace {
 
-/// What a trunk makes of a batch's new frames. It passes through Graphs, which knows only tensors and
-/// numbers.
-struct TrunkStep {
+using nets::StreamState;
+
+/// What a trunk makes of a batch's new frames.
+struct TrunkCache::Step {
   nets::Frames output;
   at::Tensor embedding;  // undefined unless it was asked for
-  std::int64_t settled_embedding = 0;
-  /// The pieces of the new pending rows.
-  std::vector<at::Tensor> pending;
-  PendingLayout layout;
-  std::int64_t multiply_adds = 0;
+  std::int64_t settled_embedding = 0, multiply_adds = 0;
+  StreamState::Layout layout;
 
-  Graphs::Outcome pack() const {
-    Graphs::Outcome outcome{.tensors = pending, .notes = layout.numbers(), .multiply_adds = multiply_adds};
-    if (embedding.defined()) outcome.tensors.push_back(embedding);
-    outcome.tensors.push_back(output.values);
-    outcome.notes.append_range(std::array{settled_embedding, output.settled});
-    return outcome;
-  }
-
-  static TrunkStep unpack(Graphs::Outcome outcome, bool with_embedding) {
-    const auto take_last = [](auto& items) {
-      auto last = std::move(items.back());
-      items.pop_back();
-      return last;
-    };
-    return {.output = {take_last(outcome.tensors), take_last(outcome.notes)},
-            .embedding = with_embedding ? take_last(outcome.tensors) : at::Tensor(),
-            .settled_embedding = take_last(outcome.notes),
-            .pending = std::move(outcome.tensors),
-            .layout = PendingLayout(std::move(outcome.notes)),
-            .multiply_adds = outcome.multiply_adds};
+  /// On the CPU a long input goes through in pieces, so that the layers' outputs stay in the cache.
+  static Step run(const nets::Sequence& trunk, StreamState& stream, const at::Tensor& input,
+                  bool with_embedding) {
+    constexpr std::int64_t kPieceFrames = 100;
+    const std::int64_t count = input.is_cpu() && !trunk.empty() ? input.size(1) / kPieceFrames : 0;
+    const std::vector<at::Tensor> pieces = count < 2 ? std::vector{input} : input.tensor_split(count, 1);
+    nets::Pass pass{.stream = &stream};
+    std::vector<at::Tensor> outputs;
+    std::vector<at::Tensor> embeddings;
+    std::int64_t settled = 0;
+    for (const at::Tensor& piece : pieces) {
+      stream.begin_call(&piece != &pieces.back());
+      const nets::Frames output = trunk.forward({piece, piece.size(1)}, pass);
+      outputs.push_back(output.values);
+      settled += output.settled;
+      if (with_embedding) embeddings.push_back(pass.out.embedding);
+    }
+    const auto joined = [](const auto& parts) { return parts.size() == 1 ? parts[0] : at::cat(parts, 1); };
+    return {.output = {joined(outputs), settled},
+            .embedding = with_embedding ? joined(embeddings) : at::Tensor(),
+            .settled_embedding = pass.out.settled_embedding,
+            .multiply_adds = pass.out.multiply_adds,
+            .layout = stream.layout()};
   }
 };
 
-/// On the CPU a long input goes through in pieces, so that the layers' outputs stay in the cache.
-nets::Frames forward_in_pieces(const nets::Sequence& trunk, const at::Tensor& input, nets::Pass& pass,
-                               bool with_embedding) {
-  constexpr std::int64_t kPieceFrames = 100;
-  const std::int64_t count = input.is_cpu() && !trunk.empty() ? input.size(1) / kPieceFrames : 0;
-  if (count < 2) return trunk.forward({input, input.size(1)}, pass);
-  const std::vector<at::Tensor> pieces = input.tensor_split(count, 1);
-  std::vector<at::Tensor> outputs;
-  std::vector<at::Tensor> embeddings;
-  std::int64_t settled = 0;
-  for (const at::Tensor& piece : pieces) {
-    pass.stream->next_slot = 0;
-    pass.stream->more_follows = &piece != &pieces.back();
-    const nets::Frames output = trunk.forward({piece, piece.size(1)}, pass);
-    outputs.push_back(output.values);
-    settled += output.settled;
-    if (with_embedding && pass.out.embedding.defined()) embeddings.push_back(pass.out.embedding);
-  }
-  if (!embeddings.empty()) pass.out.embedding = at::cat(embeddings, 1);
-  return {at::cat(outputs, 1), settled};
+namespace {
+
+// Graphs know only tensors and numbers.
+std::vector<std::int64_t> numbers_of(const StreamState::Layout& layout) {
+  std::vector<std::int64_t> numbers;
+  for (const auto& [frames, bands, channels] : layout)
+    numbers.append_range(std::array{frames, bands, channels});
+  return numbers;
 }
 
-/// With `one_piece`, the pending input is joined here, so that a graph holds that work too.
-TrunkStep run_trunk(const nets::Sequence& trunk, const PendingLayout& layout, const Graphs::Inputs& inputs,
-                    bool one_piece, bool with_embedding) {
-  nets::StreamState stream;
-  if (inputs.size() > 1)
-    stream.slots = layout.unpack(inputs[1].size() == 1 ? inputs[1].front() : at::cat(inputs[1]));
-  nets::Pass pass{.stream = &stream};
-  TrunkStep step{.output = forward_in_pieces(trunk, inputs[0].front(), pass, with_embedding),
-                 .settled_embedding = pass.out.settled_embedding,
-                 .multiply_adds = pass.out.multiply_adds};
-  if (with_embedding) step.embedding = pass.out.embedding;
-  for (const at::Tensor& slot : stream.slots) {
-    step.layout.add(slot);
-    if (slot.defined()) step.pending.push_back(one_piece ? slot.flatten(1).to(at::kFloat) : slot);
-  }
-  if (one_piece && !step.pending.empty()) step.pending = {at::cat(step.pending, 1)};
-  return step;
+StreamState::Layout layout_of(std::span<const std::int64_t> numbers) {
+  StreamState::Layout layout;
+  for (; !numbers.empty(); numbers = numbers.subspan(3))
+    layout.emplace_back(numbers[0], numbers[1], numbers[2]);
+  return layout;
 }
 
 }  // namespace
-
-void PendingLayout::add(const at::Tensor& slot) {
-  const std::array<std::int64_t, 3> undefined{-1, 0, 0};
-  numbers_.append_range(slot.defined() ? slot.sizes().slice(1) : at::IntArrayRef(undefined));
-}
-
-std::vector<at::Tensor> PendingLayout::unpack(const at::Tensor& rows) const {
-  std::vector<at::Tensor> slots;
-  std::int64_t offset = 0;
-  for (std::span shape = numbers_; !shape.empty(); shape = shape.subspan(3)) {
-    at::Tensor& slot = slots.emplace_back();
-    if (shape[0] < 0) continue;
-    const std::int64_t frame = shape[1] * shape[2];
-    slot = rows.as_strided({rows.size(0), shape[0], shape[1], shape[2]}, {rows.size(1), frame, shape[2], 1},
-                           offset);
-    offset += shape[0] * frame;
-  }
-  return slots;
-}
 
 /// Scatters a batch's items over the streams: on a GPU with one launch for all, and on the CPU without
 /// LibTorch's set-up, which costs more than the copy.
@@ -130,39 +88,51 @@ class TrunkCache::Copies {
   std::vector<at::Tensor> from_, to_;
 };
 
+TrunkCache::Step TrunkCache::run_in_graph(const nets::Sequence& trunk, Graphs& graphs,
+                                          std::span<TrunkCache* const> caches, const at::Tensor& input,
+                                          bool with_embedding) {
+  const StreamState::Layout layout = caches.front()->layout_;
+  Graphs::Inputs inputs{{input}};
+  if (!layout.empty())
+    inputs.emplace_back(std::from_range, caches | std::views::transform(&TrunkCache::row_));
+  const auto run = [&trunk, layout, with_embedding](const Graphs::Inputs& batch) {
+    StreamState stream(layout, batch.size() > 1 ? at::cat(batch[1]) : at::Tensor());
+    const Step step = Step::run(trunk, stream, batch[0].front(), with_embedding);
+    Graphs::Outcome outcome{.tensors = {step.output.values, step.embedding, stream.rows()},
+                            .notes = {step.output.settled, step.settled_embedding},
+                            .multiply_adds = step.multiply_adds};
+    outcome.notes.append_range(numbers_of(step.layout));
+    return outcome;
+  };
+  const auto [tensors, notes, multiply_adds] =
+      graphs.run(&trunk, numbers_of(layout), kLargestBatch, inputs, run);
+
+  Copies copies;
+  for (std::int64_t i = 0; tensors[2].defined() && i < std::ssize(caches); ++i)
+    copies.add(tensors[2], i, caches[i]->row_ = input.new_empty({1, tensors[2].size(1)}), 0);
+  copies.finish();
+  return {.output = {tensors[0], notes[0]},
+          .embedding = tensors[1],
+          .settled_embedding = notes[1],
+          .multiply_adds = multiply_adds,
+          .layout = layout_of(std::span(notes).subspan(2))};
+}
+
 TrunkCache::Advance TrunkCache::advance(const nets::Sequence& trunk, Graphs& graphs,
                                         std::span<TrunkCache* const> caches, const at::Tensor& input,
                                         std::span<const std::int64_t> keep_from, bool with_embedding) {
-  const PendingLayout& layout = caches.front()->layout_;
-  Graphs::Inputs inputs{{input}};
-  if (!layout.numbers().empty()) {
-    std::vector<at::Tensor>& rows = inputs.emplace_back();
-    for (const TrunkCache* cache : caches) rows.push_back(cache->pending_);
-  }
-  const auto run = [&trunk, layout, one_piece = graphs.enabled(),
-                    with_embedding](const Graphs::Inputs& batch) {
-    return run_trunk(trunk, layout, batch, one_piece, with_embedding).pack();
-  };
-  const TrunkStep step =
-      TrunkStep::unpack(graphs.run(&trunk, layout.numbers(), kLargestBatch, inputs, run), with_embedding);
-
-  std::int64_t size = 0;
-  for (const at::Tensor& piece : step.pending) size += piece.numel() / piece.size(0);
-  Copies rows;
-  Copies windows;  // apart, since one launch takes one type
-  for (std::int64_t i = 0; TrunkCache* cache : caches) {
-    cache->pending_ = input.new_empty({1, size});
-    for (std::int64_t offset = 0; const at::Tensor& piece : step.pending) {
-      rows.add(piece, i, cache->pending_, offset);
-      offset += piece.numel() / piece.size(0);
-    }
+  std::vector<StreamState::Memory*> memories;
+  for (TrunkCache* cache : caches) memories.push_back(&cache->memory_);
+  StreamState in_place(caches.front()->layout_, memories);
+  const Step step = graphs.enabled() ? run_in_graph(trunk, graphs, caches, input, with_embedding)
+                                     : Step::run(trunk, in_place, input, with_embedding);
+  Copies copies;
+  for (const auto [i, cache] : std::views::enumerate(caches)) {
     cache->layout_ = step.layout;
     cache->settled_embedding_ += step.settled_embedding;
-    cache->store(step.output, i, keep_from[i], windows);
-    ++i;
+    cache->store(step.output, i, keep_from[i], copies);
   }
-  rows.finish();
-  windows.finish();
+  copies.finish();
   return {step.embedding, step.multiply_adds};
 }
 

@@ -4,26 +4,9 @@
 
 #include "engine/graphs.h"
 #include "nets/network.h"
+#include "nets/stream_state.h"
 
 namespace sed {
-
-/// The shapes of the input that a trunk's layers keep between hops, which lies end to end in one row for each
-/// stream.
-class PendingLayout {
- public:
-  PendingLayout() = default;
-  explicit PendingLayout(std::vector<std::int64_t> numbers) : numbers_(std::move(numbers)) {}
-
-  /// Notes the next slot, which may be undefined.
-  void add(const at::Tensor& slot);
-  /// The slots, as views of a batch of rows.
-  std::vector<at::Tensor> unpack(const at::Tensor& rows) const;
-  /// Frames, bands and channels for each slot; -1 frames where it is undefined.
-  const std::vector<std::int64_t>& numbers() const { return numbers_; }
-
- private:
-  std::vector<std::int64_t> numbers_;
-};
 
 /// What one trunk remembers of one stream: its layers' pending input, and a window of its output.
 class TrunkCache {
@@ -31,7 +14,7 @@ class TrunkCache {
   static constexpr std::int64_t kLargestBatch = 256;
 
   /// Equal for streams that can share a batch.
-  const PendingLayout& layout() const { return layout_; }
+  const nets::StreamState::Layout& layout() const { return layout_; }
 
   struct Advance {
     /// Each stream's frames from its former settled_embedding() on, if they were asked for.
@@ -54,13 +37,16 @@ class TrunkCache {
 
  private:
   class Copies;
+  struct Step;
 
+  static Step run_in_graph(const nets::Sequence& trunk, Graphs& graphs, std::span<TrunkCache* const> caches,
+                           const at::Tensor& input, bool with_embedding);
   void store(const nets::Frames& output, std::int64_t item, std::int64_t keep_from, Copies& copies);
 
-  // All pending input lies in one row, so that a batch is gathered and scattered with one call for each
-  // stream.
-  at::Tensor pending_;
-  PendingLayout layout_;
+  // The pending input: on the CPU in `memory_`, and for a GPU's graphs in `row_`.
+  nets::StreamState::Layout layout_;
+  nets::StreamState::Memory memory_;
+  at::Tensor row_;
 
   // Positions count the trunk's output frames from the stream's start. `frames_` begins at `origin_`.
   at::Tensor frames_;

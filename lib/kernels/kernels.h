@@ -109,8 +109,8 @@ struct Recurrence {
   Index steps;
   /// For each item of the batch, the input's share of the reset, update and candidate gates.
   std::span<const float* const> projections;
-  Index projection_offset, projection_step_stride;
-  Index silent_steps;  // how many first steps write no output
+  Index projection_offset = 0, projection_step_stride;
+  Index silent_steps = 0;  // how many first steps write no output
   float* output;
   Index output_batch_stride, output_step_stride;
   /// The state before the first step; zeros if null.

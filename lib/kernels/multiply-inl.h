@@ -17,6 +17,10 @@ constexpr Index kPanel = PackedMatrix::kPanel;
 constexpr Index kTileRows = 6;
 constexpr Index kTileVectors = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
 
+// A thin tile, as for a lone stream, finds its weights cold, and the processor's own prefetch stops at each
+// page.
+constexpr Index kFetchAhead = 32 * kPanel;
+
 /// output[row][column] = bounds(rows * matrix + bias)
 struct Product {
   Rows rows;
@@ -46,7 +50,10 @@ HWY_NOINLINE void multiply_tile(const Product& product, Index first_row, Index f
     for (Index k = run * rows.run_stride; k < end; ++k, line += kPanel) {
       Vector factors[kVectors];
       HWY_UNROLL(4)
-      for (Index v = 0; v < kVectors; ++v) factors[v] = load(weights[v] + line);
+      for (Index v = 0; v < kVectors; ++v) {
+        factors[v] = load(weights[v] + line);
+        if constexpr (kRows < kTileRows) __builtin_prefetch(weights[v] + line + kFetchAhead, 0, 2);
+      }
       HWY_UNROLL(6)
       for (Index r = 0; r < kRows; ++r) {
         const Vector value = splat(starts[r][k]);

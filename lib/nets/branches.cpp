@@ -1,11 +1,11 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/cat.h>
-#include <ATen/ops/empty.h>
 
 #include <algorithm>
 #include <list>
 
 #include "nets/building.h"
+#include "nets/stream_state.h"
 
 namespace sed::nets {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 /// On a hop's few frames, and with cold caches, LibTorch's set-up costs many times the sum.
 at::Tensor plain_sum(const at::Tensor& a, const at::Tensor& b) {
   TORCH_CHECK(a.sizes() == b.sizes(), "The branches of a sum differ in shape.");
-  at::Tensor sum = at::empty(a.sizes(), at::kFloat);
+  at::Tensor sum = empty_floats(a.sizes());
   const at::Tensor dense = a.contiguous();
   const auto* first = dense.const_data_ptr<float>();
   std::transform(first, first + sum.numel(), b.contiguous().const_data_ptr<float>(),
@@ -50,18 +50,15 @@ class Branches final : public Layer {
  private:
   /// Puts each branch's waiting frames before its output. Returns how many frames are settled in all of them.
   static std::int64_t align(std::vector<Frames>& outputs, StreamState& stream) {
-    const std::size_t first_slot = stream.next_slot;
+    std::vector<std::size_t> slots;
     for (Frames& output : outputs) {
-      const at::Tensor& waiting = stream.take_slot();
-      if (waiting.defined())
-        output = {at::cat({waiting, output.values}, 1), waiting.size(1) + output.settled};
+      const std::size_t slot = slots.emplace_back(stream.take_slot());
+      if (const std::int64_t waiting = stream.frames_in(slot).value_or(0); waiting > 0)
+        output = {at::cat({stream.recall(slot), output.values}, 1), waiting + output.settled};
     }
-    const std::int64_t settled = std::ranges::min(outputs, {}, &Frames::settled).settled;
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-      const Frames& output = outputs[i];
-      stream.slots[first_slot + i] =
-          output.settled > settled ? output.values.slice(1, settled, output.settled) : at::Tensor();
-    }
+    const std::int64_t settled = std::ranges::min_element(outputs, {}, &Frames::settled)->settled;
+    for (std::size_t i = 0; i < outputs.size(); ++i)
+      stream.keep(slots[i], outputs[i].values, settled, outputs[i].settled);
     return settled;
   }
 

@@ -3,6 +3,7 @@
 // What the files that implement Builder's layers share.
 
 #include "nets/builder.h"
+#include "nets/floats.h"
 #include "nets/layer.h"
 #include "nets/weights.h"
 

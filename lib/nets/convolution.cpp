@@ -10,6 +10,8 @@
 namespace sed::nets {
 namespace {
 
+constexpr std::int64_t kFewestChannelsIn8Bits = 32;
+
 struct BatchNorm {
   at::Tensor weight, bias, mean, variance;
   double epsilon;
@@ -70,6 +72,8 @@ class ConvolutionLayer final : public SlidingLayer {
       weight_ = weight_.permute({2, 3, 1, 0}).contiguous();
       return;
     }
+    // A trunk's first layers have few channels, and the quiet bands of a frame would lose too much in 8 bits.
+    if (weight_.size(1) < kFewestChannelsIn8Bits) arithmetic = std::min(arithmetic, Arithmetic::bits16);
     const at::Tensor rows = channels_last(weight_).contiguous();
     const auto* values = rows.const_data_ptr<float>();
     const auto* bias = bias_.const_data_ptr<float>();

@@ -3,7 +3,6 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/addcmul.h>
 #include <ATen/ops/cat.h>
-#include <ATen/ops/empty.h>
 #include <ATen/ops/empty_like.h>
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/layer_norm.h>
@@ -70,7 +69,7 @@ at::Tensor activate(const at::Tensor& x, Activation activation) {
 void Builder::activation(Activation activation) {
   add_stateless([activation, use_kernels = own_->use_kernels()](const at::Tensor& x, Pass& /*pass*/) {
     if (!use_kernels) return activate(x, activation);
-    at::Tensor y = at::empty(x.sizes(), at::kFloat);
+    at::Tensor y = empty_floats(x.sizes());
     kernels::activate(x.contiguous().const_data_ptr<float>(), x.numel(), activation,
                       y.mutable_data_ptr<float>());
     return y;
@@ -92,7 +91,7 @@ void Builder::affine(const at::Tensor& factor, const at::Tensor& offset) {
   const auto for_frame = [&](const at::Tensor& x) { return x.expand({bands_, channels_}).contiguous(); };
   add_stateless(
       [factors = for_frame(factor), offsets = for_frame(offset)](const at::Tensor& x, Pass& /*pass*/) {
-        at::Tensor y = at::empty(x.sizes(), at::kFloat);
+        at::Tensor y = empty_floats(x.sizes());
         kernels::convolve_depthwise(x.contiguous().const_data_ptr<float>(),
                                     {.frames = x.numel() / factors.numel(), .channels = factors.numel()},
                                     factors.const_data_ptr<float>(), offsets.const_data_ptr<float>(),

@@ -1,12 +1,12 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/constant_pad_nd.h>
-#include <ATen/ops/empty.h>
 #include <ATen/ops/eye.h>
 #include <ATen/ops/gru.h>
 
 #include "common/fail.h"
 #include "nets/building.h"
 #include "nets/network.h"
+#include "nets/stream_state.h"
 
 namespace sed::nets {
 namespace {
@@ -19,11 +19,9 @@ class Direction {
         bias_(weights.get(name + ".bias", {3L * size}, Start::uniform, size)) {
     if (size % kernels::PackedMatrix::kPanel != 0)
       fail("A GRU's size must be a multiple of {}, not {}.", kernels::PackedMatrix::kPanel, size);
-    if (weights.use_kernels()) {
-      // The errors of fewer bits would add up from step to step.
+    if (weights.use_kernels())
       packed_.emplace(weight_.const_data_ptr<float>(), bias_.const_data_ptr<float>(), 3 * size, size,
-                      std::min(arithmetic, Arithmetic::bits16));
-    }
+                      arithmetic);
   }
 
   const std::optional<kernels::PackedMatrix>& packed() const { return packed_; }
@@ -55,36 +53,33 @@ class CarriedDirection final : public Layer {
   CarriedDirection(Direction direction, int size) : direction_(std::move(direction)), size_(size) {}
 
   Frames forward(Frames input, Pass& pass) const override {
-    at::Tensor none;
-    at::Tensor& state = pass.stream != nullptr ? pass.stream->take_slot() : none;
+    const std::size_t slot = pass.stream != nullptr ? pass.stream->take_slot() : 0;
+    const at::Tensor last = pass.stream != nullptr ? pass.stream->recall(slot) : at::Tensor();
     const std::int64_t batch = input.values.size(0);
     const std::int64_t steps = input.values.size(1);
     if (steps == 0) return input;
     pass.out.multiply_adds += batch * steps * 3 * size_ * size_;
-    if (!direction_.packed()) {
+    if (direction_.packed()) {
+      const std::int64_t step = 6 * size_;
+      auto* values = input.values.mutable_data_ptr<float>();
+      std::vector<const float*> items;
+      for (std::int64_t i = 0; i < batch; ++i) items.push_back(values + i * steps * step);
+      kernels::run_gru({.steps = steps,
+                        .projections = items,
+                        .projection_step_stride = step,
+                        .output = values,
+                        .output_batch_stride = steps * step,
+                        .output_step_stride = step,
+                        .start = last.defined() ? last.const_data_ptr<float>() : nullptr,
+                        .start_batch_stride = step},
+                       *direction_.packed());
+    } else {
       const at::Tensor x = input.values.to(at::kFloat);
-      const at::Tensor y = direction_.run_with_torch(x.squeeze(2).slice(2, 0, 3 * size_), state).unsqueeze(2);
-      state = y.slice(1, steps - 1);
-      return {at::cat({y, x.slice(3, size_)}, 3), input.settled};
+      const at::Tensor y = direction_.run_with_torch(x.squeeze(2).slice(2, 0, 3 * size_),
+                                                     last.defined() ? last.slice(3, 0, size_) : last);
+      input.values = at::cat({y.unsqueeze(2), x.slice(3, size_)}, 3);
     }
-    const std::int64_t step = 6 * size_;
-    auto* values = input.values.mutable_data_ptr<float>();
-    std::vector<const float*> items;
-    for (std::int64_t i = 0; i < batch; ++i) items.push_back(values + i * steps * step);
-    kernels::run_gru({.steps = steps,
-                      .projections = items,
-                      .projection_offset = 0,
-                      .projection_step_stride = step,
-                      .silent_steps = 0,
-                      .output = values,
-                      .output_batch_stride = steps * step,
-                      .output_step_stride = step,
-                      .start = state.defined() ? state.const_data_ptr<float>() : nullptr,
-                      .start_batch_stride = state.defined() ? state.stride(0) : 0},
-                     *direction_.packed());
-    state = at::empty({batch, 1, 1, size_}, at::kFloat);
-    for (std::int64_t i = 0; i < batch; ++i)
-      std::copy_n(items[i] + (steps - 1) * step, size_, state.mutable_data_ptr<float>() + i * size_);
+    if (pass.stream != nullptr) pass.stream->keep(slot, input.values, steps - 1, steps);
     return input;
   }
 
@@ -151,13 +146,12 @@ class BidirectionalGru final : public Layer {
     }
     const std::int64_t skipped = plan(std::ssize(items), steps, pass);
     const std::int64_t wanted = steps - skipped;
-    at::Tensor y = at::empty({std::ssize(items), wanted, 1, out_step}, at::kFloat);
+    at::Tensor y = empty_floats({std::ssize(items), wanted, 1, out_step});
     auto* out = y.mutable_data_ptr<float>();
     const std::int64_t out_item = wanted * out_step;
     if (forward_) {
       kernels::run_gru({.steps = steps,
                         .projections = items,
-                        .projection_offset = 0,
                         .projection_step_stride = in_step,
                         .silent_steps = skipped,
                         .output = out,
@@ -172,7 +166,6 @@ class BidirectionalGru final : public Layer {
                       .projections = items,
                       .projection_offset = steps * in_step - 3 * size_,
                       .projection_step_stride = -in_step,
-                      .silent_steps = 0,
                       .output = out + out_item - size_,
                       .output_batch_stride = out_item,
                       .output_step_stride = -out_step},
@@ -195,9 +188,9 @@ void Builder::bidirectional_gru(const std::string& name, int size, int layers, b
     const std::string prefix = std::format("{}.{}", name, layer);
     linear(prefix + ".input", 6 * size);  // in the first layer this ends the trunk
     start_head();
-    Direction forward(*weights_, prefix + ".forward", size, arithmetic_);
+    Direction forward(*weights_, prefix + ".forward", size, arithmetic());
     add(std::make_unique<BidirectionalGru>(std::move(forward),
-                                           Direction(*weights_, prefix + ".backward", size, arithmetic_),
+                                           Direction(*weights_, prefix + ".backward", size, arithmetic()),
                                            size, stride_, last && layer == layers - 1));
     channels_ = 2 * size;
   }
@@ -205,10 +198,12 @@ void Builder::bidirectional_gru(const std::string& name, int size, int layers, b
 
 void Builder::carried_gru(const std::string& name, int size) {
   linear(name + ".0.input", 6 * size);
-  add(std::make_unique<CarriedDirection>(Direction(*weights_, name + ".0.forward", size, arithmetic_), size));
+  Sequence* trunk = sequence_;
   start_head();
+  trunk->add(std::make_unique<CarriedDirection>(Direction(*weights_, name + ".0.forward", size, arithmetic()),
+                                                size));
   add(std::make_unique<BidirectionalGru>(
-      std::nullopt, Direction(*weights_, name + ".0.backward", size, arithmetic_), size, stride_, true));
+      std::nullopt, Direction(*weights_, name + ".0.backward", size, arithmetic()), size, stride_, true));
   channels_ = 2 * size;
   network_->head_looks_back_ = false;
 }

@@ -62,7 +62,7 @@ Builder::Builder(Network& network, Weights& weights, Weights* backbone, int clas
 
 void Builder::add(std::unique_ptr<Layer> layer) { sequence_->add(std::move(layer)); }
 
-/// A head's errors reach the scores directly.
+/// A head's errors reach the scores directly, and a GRU's add up from step to step.
 Arithmetic Builder::arithmetic() const {
   return in_head_ ? std::min(arithmetic_, Arithmetic::bits16) : arithmetic_;
 }

@@ -3,26 +3,11 @@
 #include <ATen/core/Generator.h>
 #include <ATen/core/Tensor.h>
 
-#include <vector>
-
 #include "sed/samples.h"
 
 namespace sed::nets {
 
-/// The input that a trunk's layers keep between calls on one batch of streams. Each call takes the slots in
-/// the same order.
-struct StreamState {
-  std::vector<at::Tensor> slots;
-  /// The input is not the newest, so no provisional frame is wanted.
-  bool more_follows = false;
-  std::size_t next_slot = 0;
-
-  /// Undefined at the start of a stream.
-  at::Tensor& take_slot() {
-    if (next_slot == slots.size()) slots.emplace_back();
-    return slots[next_slot++];
-  }
-};
+class StreamState;
 
 /// What only a training step needs.
 struct TrainingMode {

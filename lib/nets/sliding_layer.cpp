@@ -4,6 +4,8 @@
 #include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/empty.h>
 
+#include "nets/stream_state.h"
+
 namespace sed::nets {
 namespace {
 
@@ -51,15 +53,16 @@ std::int64_t SlidingLayer::outputs_of(std::int64_t padded_frames) const {
   return padded_frames < span ? 0 : (padded_frames - span) / slide_.stride.frames + 1;
 }
 
-/// `kept` (or the zeros before a stream), then `x` with its bands padded, then the zeros after the newest
-/// frame.
-at::Tensor SlidingLayer::pad(const at::Tensor& kept, const at::Tensor& x, int after) const {
-  const std::int64_t before = kept.defined() ? kept.size(1) : frames_before_;
+/// The kept frames (or the zeros before a stream), then `x` with its bands padded, then the zeros after the
+/// newest frame.
+at::Tensor SlidingLayer::pad(const StreamState* stream, std::size_t slot, const at::Tensor& x,
+                             int after) const {
+  const std::int64_t before = stream != nullptr ? *stream->frames_in(slot) : frames_before_;
   if (before + after + bands_before_ + bands_after_ == 0) return use_kernels_ ? x.contiguous() : x;
   if (!use_kernels_) {
-    const std::int64_t zeros = kept.defined() ? 0 : before;
+    const std::int64_t zeros = stream != nullptr ? 0 : before;
     const at::Tensor padded = at::constant_pad_nd(x, {0, 0, bands_before_, bands_after_, zeros, after});
-    return kept.defined() ? at::cat({kept, padded}, 1) : padded;
+    return stream != nullptr ? at::cat({stream->recall(slot), padded}, 1) : padded;
   }
 
   // The same in one pass, since on a hop's few frames LibTorch's calls would cost more than the convolution.
@@ -67,13 +70,12 @@ at::Tensor SlidingLayer::pad(const at::Tensor& kept, const at::Tensor& x, int af
   const std::int64_t channels = x.size(3);
   const std::int64_t bands = bands_before_ + x.size(2) + bands_after_;
   const std::int64_t row = x.size(2) * channels;
-  at::Tensor padded = at::empty({x.size(0), before + x.size(1) + after, bands, channels}, at::kFloat);
+  at::Tensor padded = empty_floats({x.size(0), before + x.size(1) + after, bands, channels});
   auto* to = padded.mutable_data_ptr<float>();
   const auto* from = source.const_data_ptr<float>();
   for (std::int64_t item = 0; item < x.size(0); ++item) {
-    const std::int64_t count = before * bands * channels;
-    to = kept.defined() ? std::copy_n(kept.const_data_ptr<float>() + item * kept.stride(0), count, to)
-                        : std::fill_n(to, count, 0.0F);
+    to = stream != nullptr ? std::ranges::copy(stream->recall(slot, item), to).out
+                           : std::fill_n(to, before * bands * channels, 0.0F);
     for (std::int64_t frame = 0; frame < x.size(1); ++frame, from += row) {
       to = std::fill_n(to, bands_before_ * channels, 0.0F);
       to = std::copy_n(from, row, to);
@@ -86,14 +88,14 @@ at::Tensor SlidingLayer::pad(const at::Tensor& kept, const at::Tensor& x, int af
 
 Frames SlidingLayer::forward(Frames input, Pass& pass) const {
   const bool remembers = pass.stream != nullptr && slide_.kernel.frames > 1;
-  at::Tensor none;
-  at::Tensor& kept = remembers ? pass.stream->take_slot() : none;
-  const int after = pass.stream != nullptr && pass.stream->more_follows ? 0 : frames_after_;
-  const at::Tensor padded = pad(kept, input.values, after);
+  const std::size_t slot = remembers ? pass.stream->take_slot() : 0;
+  const int after = pass.stream != nullptr && pass.stream->more_follows() ? 0 : frames_after_;
+  const at::Tensor padded =
+      pad(remembers && pass.stream->frames_in(slot) ? pass.stream : nullptr, slot, input.values, after);
 
   const std::int64_t settled_input = padded.size(1) - after - (input.values.size(1) - input.settled);
   Frames output{.settled = outputs_of(settled_input)};
-  if (remembers) kept = padded.slice(1, output.settled * slide_.stride.frames, settled_input);
+  if (remembers) pass.stream->keep(slot, padded, output.settled * slide_.stride.frames, settled_input);
 
   const kernels::Geometry geometry{.batch = padded.size(0),
                                    .frames = padded.size(1),
@@ -108,8 +110,8 @@ Frames SlidingLayer::forward(Frames input, Pass& pass) const {
   if (frames > 0 && !use_kernels_) {
     output.values = slide_with_torch(padded, torch_bands_, pass);
   } else {
-    output.values =
-        at::empty({geometry.batch, frames, geometry.out_bands(), out_channels_}, padded.options());
+    const std::array<std::int64_t, 4> sizes{geometry.batch, frames, geometry.out_bands(), out_channels_};
+    output.values = use_kernels_ ? empty_floats(sizes) : at::empty(sizes, padded.options());
     if (frames > 0)
       slide_with_kernel(padded.const_data_ptr<float>(), geometry, output.values.mutable_data_ptr<float>());
   }

@@ -24,7 +24,8 @@ class SlidingLayer : public Layer {
                                  float* /*output*/) const {}
   virtual std::int64_t multiply_adds_per_output() const = 0;
 
-  at::Tensor pad(const at::Tensor& kept, const at::Tensor& x, int after) const;
+  /// `stream` is null unless its `slot` holds earlier frames.
+  at::Tensor pad(const StreamState* stream, std::size_t slot, const at::Tensor& x, int after) const;
   std::int64_t outputs_of(std::int64_t padded_frames) const;
 
   Slide slide_;

@@ -24,7 +24,8 @@ class MedianFilter {
   struct Column {
     std::int64_t length = 1;
     std::vector<float> history = {};  // a ring of the last `length` scores
-    std::vector<float> sorted = {};   // the same, in order
+    std::vector<float> sorted = {};   // the same in order, between two infinities
+    std::vector<float> spare = {};
     std::int64_t received = 0;
     std::int64_t next = 0;  // the frame to put out, counted from the first score's arrival
 
