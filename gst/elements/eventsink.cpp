@@ -48,10 +48,13 @@ bool is_meant_to_play(GstElement* element) {
 }
 
 class EventSink;
-using Type = ElementType<EventSink, GstBaseSink, GstBaseSinkClass>;
+using Type = ElementType<EventSink, GstBaseSink, GstBaseSinkClass, gst_base_sink_get_type>;
 
 class EventSink final : public Configurable<SinkSettings> {
  public:
+  static constexpr ElementDetails kDetails{"SedEventSink", "Sound event sink", "Sink/Analyzer/Audio",
+                                           "Posts each sound's onset and offset on the bus", kScoresType};
+
   explicit EventSink(GstElement* element) : element_(element), pad_(GST_BASE_SINK_PAD(element)) {
     advise_on_mismatch(pad_, "eventsink takes scores: put melspec ! sedensemble before it, or use sedbin.");
     // With sync, the analysis delay would become the whole pipeline's latency.
@@ -64,11 +67,6 @@ class EventSink final : public Configurable<SinkSettings> {
   }
 
   static void init_class(GstBaseSinkClass* sink_class) {
-    GstElementClass* element_class = GST_ELEMENT_CLASS(sink_class);
-    gst_element_class_set_static_metadata(element_class, "Sound event sink", "Sink/Analyzer/Audio",
-                                          "Posts each sound's onset and offset on the bus",
-                                          "The gst-sed authors");
-    add_pad_template(element_class, "sink", GST_PAD_SINK, kScoresType);
     sink_class->render = [](GstBaseSink* sink, GstBuffer* buffer) { return Type::of(sink).render(buffer); };
     sink_class->unlock = [](GstBaseSink* sink) -> gboolean { return Type::of(sink).interrupt(true); };
     sink_class->unlock_stop = [](GstBaseSink* sink) -> gboolean { return Type::of(sink).interrupt(false); };
@@ -261,17 +259,12 @@ class EventSink final : public Configurable<SinkSettings> {
   std::uint64_t next_id_ = 1;
 };
 
-GType type() {
-  static const GType kType = Type::define(GST_TYPE_BASE_SINK, "SedEventSink");
-  return kType;
-}
-
 }  // namespace
 
 void add_consumers(GstElement* sink, Consumers consumers, bool eager) {
   Type::of(sink).add_consumers(std::move(consumers), eager);
 }
 
-const ElementKind kEventSink{"eventsink", type, EventSink::describe_properties};
+const ElementKind kEventSink{"eventsink", Type::get, EventSink::describe_properties};
 
 }  // namespace sed::gst

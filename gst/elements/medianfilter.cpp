@@ -51,15 +51,15 @@ struct Settings {
 
 class MedianFilterElement final : public Filter, public Configurable<Settings> {
  public:
+  static constexpr ElementDetails kDetails{"SedMedianFilter",
+                                           "Score median filter",
+                                           "Filter/Analyzer/Audio",
+                                           "Smooths the scores from sedensemble",
+                                           kScoresType,
+                                           kScoresType};
+
   explicit MedianFilterElement(GstElement* element)
       : Filter(element, "medianfilter takes scores: put melspec ! sedensemble before it, or use sedbin.") {}
-
-  static void init_class(GstElementClass* element_class) {
-    gst_element_class_set_static_metadata(element_class, "Score median filter", "Filter/Analyzer/Audio",
-                                          "Smooths the scores from sedensemble", "The gst-sed authors");
-    add_pad_template(element_class, "sink", GST_PAD_SINK, kScoresType);
-    add_pad_template(element_class, "src", GST_PAD_SRC, kScoresType);
-  }
 
   GstStateChangeReturn change_state(GstStateChange transition, const auto& parent) {
     const GstStateChangeReturn result = parent();
@@ -138,14 +138,9 @@ class MedianFilterElement final : public Filter, public Configurable<Settings> {
   std::optional<State> state_;
 };
 
-GType type() {
-  static const GType kType = ElementType<MedianFilterElement, GstElement, GstElementClass>::define(
-      GST_TYPE_ELEMENT, "SedMedianFilter");
-  return kType;
-}
-
 }  // namespace
 
-const ElementKind kMedianFilter{"medianfilter", type, MedianFilterElement::describe_properties};
+const ElementKind kMedianFilter{"medianfilter", ElementType<MedianFilterElement>::get,
+                                MedianFilterElement::describe_properties};
 
 }  // namespace sed::gst

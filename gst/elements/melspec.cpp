@@ -47,20 +47,18 @@ struct Settings {
 
 class MelSpec final : public Filter, public Configurable<Settings> {
  public:
+  static constexpr ElementDetails kDetails{
+      "SedMelSpec",
+      "Log-mel spectrogram",
+      "Filter/Analyzer/Audio",
+      "Makes the spectrograms that sedensemble needs",
+      "audio/x-raw, format=" GST_AUDIO_NE(F32) ", layout=interleaved, rate=16000, channels=[1, 64]",
+      kMelType};
+
   explicit MelSpec(GstElement* element)
       : Filter(element,
                "melspec takes float audio at 16 kHz: put audioconvert ! audioresample before it, or use "
                "sedbin.") {}
-
-  static void init_class(GstElementClass* element_class) {
-    gst_element_class_set_static_metadata(element_class, "Log-mel spectrogram", "Filter/Analyzer/Audio",
-                                          "Makes the spectrograms that sedensemble needs",
-                                          "The gst-sed authors");
-    add_pad_template(
-        element_class, "sink", GST_PAD_SINK,
-        "audio/x-raw, format=" GST_AUDIO_NE(F32) ", layout=interleaved, rate=16000, channels=[1, 64]");
-    add_pad_template(element_class, "src", GST_PAD_SRC, kMelType);
-  }
 
   GstStateChangeReturn change_state(GstStateChange transition, const auto& parent) {
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY && !offered_caps_) advise_if_turned_down(sink_pad_);
@@ -93,7 +91,9 @@ class MelSpec final : public Filter, public Configurable<Settings> {
     }
     if (state_.is_reverse()) return GST_FLOW_OK;
     const int frame_size = setup_->channels * static_cast<int>(sizeof(float));
-    if (GST_BUFFER_PTS_IS_VALID(buffer.get())) {
+    const bool may_stick_out =
+        buffer->pts < state_.segment.start || GST_CLOCK_TIME_IS_VALID(state_.segment.stop);
+    if (may_stick_out && GST_BUFFER_PTS_IS_VALID(buffer.get())) {
       buffer = own(gst_audio_buffer_clip(buffer.release(), &state_.segment, kSampleRate, frame_size));
       if (!buffer) return GST_FLOW_OK;
     }
@@ -268,14 +268,8 @@ class MelSpec final : public Filter, public Configurable<Settings> {
   std::atomic<double> level_ = kSilentLevel;
 };
 
-GType type() {
-  static const GType kType =
-      ElementType<MelSpec, GstElement, GstElementClass>::define(GST_TYPE_ELEMENT, "SedMelSpec");
-  return kType;
-}
-
 }  // namespace
 
-const ElementKind kMelSpec{"melspec", type, MelSpec::describe_properties};
+const ElementKind kMelSpec{"melspec", ElementType<MelSpec>::get, MelSpec::describe_properties};
 
 }  // namespace sed::gst

@@ -39,6 +39,7 @@ constexpr GstClockTime kLongestMargin = 60 * GST_SECOND;
 struct Settings {
   guint64 read_ahead = 0;
   bool attach_meta = false;
+  guint64 rest = 800 * GST_MSECOND;
   std::string clip_location;
   guint64 clip_before = 5 * GST_SECOND;
   guint64 clip_after = 5 * GST_SECOND;
@@ -50,6 +51,9 @@ struct Settings {
         {"attach-meta", &Settings::attach_meta, Mutable::ready,
          "Hold the audio until it is analysed, and give each buffer a SedMeta with the events that are open "
          "at it"},
+        {"rest", &Settings::rest, Mutable::ready,
+         "How long hops may wait, to be scored together, while the audio is a steady background, in "
+         "nanoseconds. With attach-meta they never do"},
         {"clip-location", &Settings::clip_location, Mutable::ready,
          "A folder for each event's audio (empty = none). A live stream gives clips only of alerts and "
          "taught classes, unless classes are named"},
@@ -73,10 +77,17 @@ constexpr std::array<Stage, 4> kStages{{{&kMelSpec, "melspec", "spectrogram"},
                                         {&kEventSink, "sink"}}};
 
 class SedBin;
-using Type = ElementType<SedBin, GstBin, GstBinClass>;
+using Type = ElementType<SedBin, GstBin, GstBinClass, gst_bin_get_type>;
 
 class SedBin final : public Configurable<Settings> {
  public:
+  static constexpr ElementDetails kDetails{"SedBin",
+                                           "Sound event detector",
+                                           "Filter/Analyzer/Sink/Audio",
+                                           "Posts each sound's onset and offset, and passes the audio on",
+                                           kAnyAudio,
+                                           kAnyAudio};
+
   explicit SedBin(GstElement* element)
       : element_(element), sink_pad_(add_ghost_pad("sink")), source_pad_(add_ghost_pad("src")) {
     for (std::size_t i = 0; i < kStages.size(); ++i) {
@@ -93,11 +104,6 @@ class SedBin final : public Configurable<Settings> {
     g_object_set(tee_, "allow-not-linked", TRUE, nullptr);
     gst_ghost_pad_set_target(GST_GHOST_PAD_CAST(sink_pad_),
                              own(gst_element_get_static_pad(tee_, "sink")).get());
-    gst_pad_add_probe(
-        own(gst_element_get_static_pad(tee_, "sink")).get(),
-        static_cast<GstPadProbeType>(GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_BUFFER_LIST |
-                                     GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM),
-        on_input, this, nullptr);
     // The analysis comes first: the other branch may block in preroll.
     const auto tap = own(gst_element_request_pad_simple(tee_, "src_%u"));
     gst_pad_link_full(tap.get(), own(gst_element_get_static_pad(convert, "sink")).get(),
@@ -115,7 +121,8 @@ class SedBin final : public Configurable<Settings> {
     std::vector<GParamSpec*> specs = Configurable::describe_properties();
     for (std::size_t i = 0; i < kStages.size(); ++i) {
       for (GParamSpec* spec : kStages[i].kind->describe_properties()) {
-        if (std::string_view(spec->name) == "front-end") {  // the model chooses it
+        // The model chooses the first, and the second has another default here.
+        if (const std::string_view name = spec->name; name == "front-end" || name == "rest") {
           g_param_spec_sink(spec);
           continue;
         }
@@ -128,11 +135,6 @@ class SedBin final : public Configurable<Settings> {
 
   static void init_class(GstBinClass* bin_class) {
     GstElementClass* element_class = GST_ELEMENT_CLASS(bin_class);
-    gst_element_class_set_static_metadata(element_class, "Sound event detector", "Filter/Analyzer/Sink/Audio",
-                                          "Posts each sound's onset and offset, and passes the audio on",
-                                          "The gst-sed authors");
-    add_pad_template(element_class, "sink", GST_PAD_SINK, kAnyAudio);
-    add_pad_template(element_class, "src", GST_PAD_SRC, kAnyAudio);
     for (const Stage& stage : kStages) {
       if (stage.signal == nullptr) continue;
       g_signal_new(stage.signal, G_TYPE_FROM_CLASS(bin_class), G_SIGNAL_RUN_LAST, 0, nullptr, nullptr,
@@ -178,6 +180,8 @@ class SedBin final : public Configurable<Settings> {
       throw ElementError(GST_CORE_ERROR_MISSING_PLUGIN, std::string("sedbin needs the element ") + missing_ +
                                                             ", from GStreamer's base plugins.");
     }
+    if (transition == GST_STATE_CHANGE_NULL_TO_READY || transition == GST_STATE_CHANGE_READY_TO_PAUSED)
+      allow_rest();
     if (transition == GST_STATE_CHANGE_READY_TO_PAUSED) start();
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY && tagger_) tagger_->set_flushing(true);
     const GstStateChangeReturn result = parent();
@@ -266,6 +270,15 @@ class SedBin final : public Configurable<Settings> {
 
   bool passes_on() const { return gst_pad_is_linked(source_pad_) != 0; }
 
+  void allow_rest() {
+    guint64 status_interval = 0;
+    g_object_get(stages_.back(), "status-interval", &status_interval, nullptr);
+    guint64 rest = settings().attach_meta ? 0 : settings().rest;
+    // A fifth is left for the hop itself.
+    if (status_interval > 0) rest = std::min(rest, status_interval / 5 * 4);
+    gst::set_property(stages_[1], "rest", rest);
+  }
+
   void start() {
     stop();
     const Settings now = settings();
@@ -282,6 +295,10 @@ class SedBin final : public Configurable<Settings> {
     tagging_ = now.attach_meta && passes_on();
     if (tagging_ || (now.read_ahead > 0 && passes_on())) add_queue(now.read_ahead);
     if (tagging_) listeners_.push_back(tagger_ = std::make_shared<Tagger>(element_, queue_, now.read_ahead));
+    if (!listeners_.empty()) {
+      input_probe_ =
+          gst_pad_add_probe(sink_pad_, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, on_input, this, nullptr);
+    }
     GST_INFO_OBJECT(element_, "passing the audio on: %d, with meta: %d; clips: \"%s\"", passes_on(),
                     tagging_.load(), now.clip_location.c_str());
     // The sink after us cannot preroll until its first buffer has been analysed.
@@ -294,6 +311,7 @@ class SedBin final : public Configurable<Settings> {
       gst_bin_remove(GST_BIN_CAST(element_), std::exchange(queue_, nullptr));
       gst_ghost_pad_set_target(GST_GHOST_PAD_CAST(source_pad_), through_);
     }
+    if (input_probe_ != 0) gst_pad_remove_probe(sink_pad_, std::exchange(input_probe_, 0));
     listeners_.clear();
     tagger_.reset();
   }
@@ -320,17 +338,13 @@ class SedBin final : public Configurable<Settings> {
 
   // These change only while nothing streams.
   std::vector<std::shared_ptr<AudioConsumer>> listeners_;
+  gulong input_probe_ = 0;
   std::shared_ptr<Tagger> tagger_;
   std::atomic<bool> tagging_ = false;
 };
 
-GType type() {
-  static const GType kType = Type::define(GST_TYPE_BIN, "SedBin");
-  return kType;
-}
-
 }  // namespace
 
-const ElementKind kSedBin{"sedbin", type, nullptr};
+const ElementKind kSedBin{"sedbin", Type::get, nullptr};
 
 }  // namespace sed::gst

@@ -36,6 +36,7 @@ struct Settings {
   guint64 window = to_time(Schedule().window);
   guint64 hop = GST_CLOCK_TIME_NONE;
   guint64 lookahead = GST_CLOCK_TIME_NONE;
+  guint64 rest = 0;
   Overload overload = Overload::automatic;
   guint64 max_lag = 2 * GST_SECOND;
 
@@ -54,6 +55,9 @@ struct Settings {
         {"lookahead", &Settings::lookahead, Mutable::ready,
          "How much later audio a score waits for, in nanoseconds; with the hop it must fit in the window "
          "(-1 = the model's, for each class)"},
+        {"rest", &Settings::rest, Mutable::ready,
+         "How long hops may wait, to be scored together, while the audio is a steady background, in "
+         "nanoseconds"},
         {"overload", &Settings::overload, Mutable::ready, "What to do when scoring is too slow"},
         {"max-lag", &Settings::max_lag, Mutable::ready,
          "How much audio may wait to be scored, in nanoseconds"},
@@ -61,15 +65,24 @@ struct Settings {
     return kProperties;
   }
 
-  Schedule schedule() const { return {to_sample_count(window), if_set(hop), if_set(lookahead)}; }
+  Schedule schedule() const {
+    return {to_sample_count(window), if_set(hop), if_set(lookahead), to_sample_count(rest)};
+  }
   bool operator==(const Settings&) const = default;
 };
 
 class SedEnsemble;
-using Type = ElementType<SedEnsemble, GstElement, GstElementClass>;
+using Type = ElementType<SedEnsemble>;
 
 class SedEnsemble final : public Filter, public Configurable<Settings> {
  public:
+  static constexpr ElementDetails kDetails{"SedEnsemble",
+                                           "Sound event ensemble",
+                                           "Filter/Analyzer/Audio",
+                                           "Scores the frames from melspec for each class of sound",
+                                           kMelType,
+                                           kScoresType};
+
   explicit SedEnsemble(GstElement* element)
       : Filter(element, "sedensemble takes a spectrogram: put melspec before it, or use sedbin.") {}
 
@@ -88,11 +101,6 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
   }
 
   static void init_class(GstElementClass* element_class) {
-    gst_element_class_set_static_metadata(element_class, "Sound event ensemble", "Filter/Analyzer/Audio",
-                                          "Scores the frames from melspec for each class of sound",
-                                          "The gst-sed authors");
-    add_pad_template(element_class, "sink", GST_PAD_SINK, kMelType);
-    add_pad_template(element_class, "src", GST_PAD_SRC, kScoresType);
     add_reload_signal(element_class, [](GstElement* element) {
       return guarded<gboolean>(element, FALSE, [&] { return Type::of(element).reload(); });
     });
@@ -176,13 +184,12 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
   }
 
   Setup open(const Settings& now, const Setup* old) const {
-    const DeviceChoice device = failing_as(GST_LIBRARY_ERROR_INIT, [&] { return choose_device(now.device); });
+    failing_as(GST_LIBRARY_ERROR_INIT, [&] { return choose_device(now.device); });
     const auto folder = failing_as(GST_RESOURCE_ERROR_NOT_FOUND, [&] { return find_model(now.model); });
     const auto engine =
         failing_as(GST_RESOURCE_ERROR_READ, [&] { return Engine::open(folder, now.device, now.threads); });
-    for (const std::string& warning : {device.warning, engine->warning()}) {
-      if (!warning.empty() && old == nullptr) post_warning(element_, GST_LIBRARY_ERROR_INIT, warning);
-    }
+    if (now.device == "auto" && !engine->warning().empty() && old == nullptr)
+      post_warning(element_, GST_LIBRARY_ERROR_INIT, engine->warning());
     const auto trial =
         failing_as(GST_LIBRARY_ERROR_SETTINGS, [&] { return Ensemble(engine, now.schedule()); });
     return {now, engine, {engine->model().front_ends, trial.block()}, {trial.layout(), trial.longest_wait()}};
@@ -367,13 +374,8 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
   Admission admission_{element_, sink_pad_, backlog_};
 };
 
-GType type() {
-  static const GType kType = Type::define(GST_TYPE_ELEMENT, "SedEnsemble");
-  return kType;
-}
-
 }  // namespace
 
-const ElementKind kSedEnsemble{"sedensemble", type, SedEnsemble::describe_properties};
+const ElementKind kSedEnsemble{"sedensemble", Type::get, SedEnsemble::describe_properties};
 
 }  // namespace sed::gst

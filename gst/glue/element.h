@@ -12,20 +12,28 @@
 
 namespace sed::gst {
 
-void add_pad_template(GstElementClass* element_class, const char* name, GstPadDirection direction,
-                      const char* caps);
+/// What gst-inspect-1.0 says of an element.
+struct ElementDetails {
+  const char *type_name, *title, *classification, *description;
+  const char *sink_caps, *source_caps = nullptr;
+};
 
-/// `Impl` has a constructor from GstElement*, the members of Configurable, `init_class(ParentClass*)`, and
-/// `change_state(transition, parent)`, which calls `parent()` once.
-template <typename Impl, typename Parent, typename ParentClass>
+void describe(GstElementClass* element_class, const ElementDetails& details);
+
+/// `Impl` has a constructor from GstElement*, `kDetails`, the members of Configurable,
+/// `change_state(transition, parent)`, which calls `parent()` once, and may have `init_class(ParentClass*)`.
+template <typename Impl, typename Parent = GstElement, typename ParentClass = GstElementClass,
+          GType (*kParentType)() = gst_element_get_type>
 class ElementType {
  public:
-  static GType define(GType parent_type, const char* name) {
+  static GType get() {
     const auto init_instance = +[](GTypeInstance* instance, gpointer /*klass*/) {
       reinterpret_cast<Instance*>(instance)->impl = new Impl(reinterpret_cast<GstElement*>(instance));
     };
-    return g_type_register_static_simple(parent_type, unused_type_name(name).c_str(), sizeof(ParentClass),
-                                         init_class, sizeof(Instance), init_instance, GTypeFlags{});
+    static const GType kType = g_type_register_static_simple(
+        kParentType(), unused_type_name(Impl::kDetails.type_name).c_str(), sizeof(ParentClass), init_class,
+        sizeof(Instance), init_instance, GTypeFlags{});
+    return kType;
   }
 
   static Impl& of(gpointer object) { return *static_cast<Instance*>(object)->impl; }
@@ -58,7 +66,8 @@ class ElementType {
       return guarded(element, GST_STATE_CHANGE_FAILURE,
                      [&] { return of(element).change_state(transition, parent); });
     };
-    Impl::init_class(static_cast<ParentClass*>(klass));
+    describe(GST_ELEMENT_CLASS(klass), Impl::kDetails);
+    if constexpr (requires { &Impl::init_class; }) Impl::init_class(static_cast<ParentClass*>(klass));
   }
 
   static inline ParentClass* parent_class_ = nullptr;

@@ -6,6 +6,7 @@
 
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "glue/handles.h"
@@ -33,44 +34,44 @@ concept List = std::is_same_v<T, std::vector<typename T::value_type>>;
 template <typename Enum>
 GType enum_type();
 
+/// The GType that holds a T, and the functions that set and get it.
+template <typename T>
+auto accessors() {
+  if constexpr (std::is_same_v<T, bool>)
+    return std::tuple(G_TYPE_BOOLEAN, g_value_set_boolean, g_value_get_boolean);
+  else if constexpr (std::is_same_v<T, int>)
+    return std::tuple(G_TYPE_INT, g_value_set_int, g_value_get_int);
+  else if constexpr (std::is_same_v<T, guint64>)
+    return std::tuple(G_TYPE_UINT64, g_value_set_uint64, g_value_get_uint64);
+  else if constexpr (std::is_floating_point_v<T>)
+    return std::tuple(G_TYPE_DOUBLE, g_value_set_double, g_value_get_double);
+  else if constexpr (std::is_same_v<T, std::string>)
+    return std::tuple(
+        G_TYPE_STRING, [](GValue* to, const T& from) { g_value_set_string(to, from.c_str()); },
+        [](const GValue* from) { return text_of(g_value_get_string(from)); });
+  else if constexpr (List<T>)
+    return std::tuple(GST_TYPE_ARRAY);
+  else
+    return std::tuple(
+        enum_type<T>(), [](GValue* to, T from) { g_value_set_enum(to, static_cast<int>(from)); },
+        g_value_get_enum);
+}
+
 template <typename T>
 GType type_of() {
-  if constexpr (std::is_same_v<T, bool>)
-    return G_TYPE_BOOLEAN;
-  else if constexpr (std::is_same_v<T, int>)
-    return G_TYPE_INT;
-  else if constexpr (std::is_same_v<T, guint64>)
-    return G_TYPE_UINT64;
-  else if constexpr (std::is_floating_point_v<T>)
-    return G_TYPE_DOUBLE;
-  else if constexpr (std::is_same_v<T, std::string>)
-    return G_TYPE_STRING;
-  else if constexpr (List<T>)
-    return GST_TYPE_ARRAY;
-  else
-    return enum_type<T>();
+  return std::get<0>(accessors<T>());
 }
 
 template <typename T>
 void store(const T& from, GValue* to) {
-  if constexpr (std::is_same_v<T, bool>)
-    g_value_set_boolean(to, from);
-  else if constexpr (std::is_same_v<T, int>)
-    g_value_set_int(to, from);
-  else if constexpr (std::is_same_v<T, guint64>)
-    g_value_set_uint64(to, from);
-  else if constexpr (std::is_floating_point_v<T>)
-    g_value_set_double(to, from);
-  else if constexpr (std::is_same_v<T, std::string>)
-    g_value_set_string(to, from.c_str());
-  else if constexpr (std::is_enum_v<T>)
-    g_value_set_enum(to, static_cast<int>(from));
-  else {
+  if constexpr (List<T>) {
     for (const auto& item : from) {
       Value value(type_of<typename T::value_type>());
       store<typename T::value_type>(item, value.get());
       gst_value_array_append_value(to, value.get());
     }
+  } else {
+    std::get<1>(accessors<T>())(to, from);
   }
 }
 
@@ -78,19 +79,7 @@ void store(const T& from, GValue* to) {
 template <typename T>
 std::optional<T> load(const GValue* from) {
   if (from == nullptr || !G_VALUE_HOLDS(from, type_of<T>())) return std::nullopt;
-  if constexpr (std::is_same_v<T, bool>)
-    return g_value_get_boolean(from) != 0;
-  else if constexpr (std::is_same_v<T, int>)
-    return g_value_get_int(from);
-  else if constexpr (std::is_same_v<T, guint64>)
-    return g_value_get_uint64(from);
-  else if constexpr (std::is_floating_point_v<T>)
-    return static_cast<T>(g_value_get_double(from));
-  else if constexpr (std::is_same_v<T, std::string>)
-    return text_of(g_value_get_string(from));
-  else if constexpr (std::is_enum_v<T>)
-    return static_cast<T>(g_value_get_enum(from));
-  else {
+  if constexpr (List<T>) {
     T items;
     for (guint i = 0; i < gst_value_array_get_size(from); ++i) {
       const auto item = load<typename T::value_type>(gst_value_array_get_value(from, i));
@@ -98,6 +87,8 @@ std::optional<T> load(const GValue* from) {
       items.push_back(*item);
     }
     return items;
+  } else {
+    return static_cast<T>(std::get<2>(accessors<T>())(from));
   }
 }
 

@@ -38,6 +38,8 @@ bool has_only_wrong_partners(GstPad* pad) {
 
 /// GStreamer compares caps without telling the pad, which only sees that it is asked for its own.
 GstPadProbeReturn on_answer(GstPad* pad, GstPadProbeInfo* info, gpointer /*data*/) {
+  // It has done its job by then, and any probe slows each buffer down.
+  if (gst_pad_has_current_caps(pad) != 0) return GST_PAD_PROBE_REMOVE;
   GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
   if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS) return GST_PAD_PROBE_OK;
   if (gst_pad_is_active(pad) != 0) g_object_set_data(G_OBJECT(pad), kAsked, pad);

@@ -13,8 +13,11 @@ constexpr GstClockTime kLongestTime = 600 * GST_SECOND;
 constexpr std::size_t kMostLabels = 4096;
 
 /// The fields of the scores' caps that give each class a time.
-constexpr std::array<std::pair<const char*, std::vector<Samples> Classes::*>, 3> kTimeFields{
-    {{"medians", &Classes::medians}, {"holds", &Classes::holds}, {"min-durations", &Classes::min_durations}}};
+constexpr std::array<std::pair<const char*, std::vector<Samples> Classes::*>, 4> kTimeFields{
+    {{"medians", &Classes::medians},
+     {"holds", &Classes::holds},
+     {"min-durations", &Classes::min_durations},
+     {"leads", &Classes::leads}}};
 
 template <typename T, typename Check>
 T required(const GstCaps* caps, const char* name, Check is_valid) {

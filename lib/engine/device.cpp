@@ -12,7 +12,10 @@
 namespace sed {
 namespace {
 
-bool has_driver() { return dlopen("libcuda.so.1", RTLD_LAZY) != nullptr; }
+bool has_driver() {
+  static const bool kFound = dlopen("libcuda.so.1", RTLD_LAZY) != nullptr;
+  return kFound;
+}
 
 Device open_gpu(c10::DeviceIndex index) {
   if (!has_driver()) fail("CUDA is not available: there is no NVIDIA driver.");
@@ -24,8 +27,9 @@ Device open_gpu(c10::DeviceIndex index) {
   return gpu;
 }
 
-/// Sets `warning` if "auto" passes over a GPU.
-Device open_device(const std::string& name, std::string& warning) {
+}  // namespace
+
+Device open_device(const std::string& name) {
   if (name == "cpu" || (name == "auto" && !has_driver())) return {};
   c10::DeviceIndex index = 0;
   const char* end = name.data() + name.size();
@@ -38,22 +42,17 @@ Device open_device(const std::string& name, std::string& warning) {
     return open_gpu(index);
   } catch (const Error& error) {
     if (name != "auto") throw;
-    warning = std::format("Running on the CPU. {}", error.what());
-    return {};
+    return Device::instead(error);
   }
 }
 
-}  // namespace
-
-Device open_device(const std::string& name) {
-  std::string warning;
-  return open_device(name, warning);
+Device Device::instead(const Error& error) {
+  return {.warning = std::format("Running on the CPU. {}", error.what())};
 }
 
 DeviceChoice choose_device(const std::string& name) {
-  DeviceChoice choice;
-  choice.name = open_device(name, choice.warning).placement.device.str();
-  return choice;
+  const Device device = open_device(name);
+  return {device.placement.device.str(), device.warning};
 }
 
 }  // namespace sed

@@ -53,8 +53,8 @@ struct Slot {
 };
 
 Slot& slot_of(const std::string& folder, const std::string& device) {
-  static std::mutex mutex;  // guards `slots`
-  static std::map<std::pair<std::string, std::string>, Slot> slots;
+  static std::mutex mutex;                                                        // guards `slots`
+  static auto& slots = *new std::map<std::pair<std::string, std::string>, Slot>;  // in use while exiting
   const std::scoped_lock lock(mutex);
   return slots[{folder, device}];
 }
@@ -76,9 +76,7 @@ std::shared_ptr<Engine> Engine::Runtime::start_or_fall_back(const std::filesyste
     return start(folder, device, threads);
   } catch (const Error& error) {
     if (!may_fall_back || !device.recorder.record) throw;
-    auto engine = start(folder, {}, threads);
-    engine->runtime_->warning_ = std::format("Running on the CPU. {}", error.what());
-    return engine;
+    return start(folder, Device::instead(error), threads);
   }
 }
 
@@ -100,6 +98,7 @@ void Engine::Runtime::prepare_live_hops(const std::shared_ptr<Engine>& engine) {
 Engine::Runtime::Runtime(const std::filesystem::path& folder, const Device& device, const std::string& solo)
     : model_(std::make_unique<LoadedModel>(folder, device, solo)),
       device_(device.placement.device.str()),
+      warning_(device.warning),
       batcher_(
           [this](Hops hops) {
             model_->graphs.set_recording(std::ranges::all_of(hops, &Hop::recorded));
@@ -127,7 +126,8 @@ std::shared_ptr<Engine> Engine::open(const std::string& model, const std::string
   const std::scoped_lock lock(slot.mutex);
   const std::string files = fingerprint(folder);
   if (const std::shared_ptr<Engine> engine = slot.engine.lock();
-      engine && files == slot.fingerprint && (device == "auto" || engine->warning().empty())) {
+      engine && files == slot.fingerprint &&
+      (device == "auto" || engine->device() == opened.placement.device.str())) {
     engine->runtime_->allow_threads(threads);
     return engine;
   }

@@ -54,6 +54,6 @@ void Ensemble::reset() { window_->reset(); }
 const ScoreLayout& Ensemble::layout() const { return window_->layout(); }
 Samples Ensemble::hop() const { return window_->hop(); }
 Samples Ensemble::block() const { return window_->block(); }
-Samples Ensemble::longest_wait() const { return window_->first_hop(); }
+Samples Ensemble::longest_wait() const { return window_->longest_wait(); }
 
 }  // namespace sed

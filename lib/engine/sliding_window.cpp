@@ -30,6 +30,10 @@ SlidingWindow::SlidingWindow(std::shared_ptr<Engine> engine, const Schedule& sch
   for (const Samples lookahead : layout_.classes.lookaheads)
     layout_.delays.push_back(static_cast<int>(units_covering(lookahead, model.frame)));
   longest_pass_ = (window_ - longest) / hop_ * hop_;
+  // A GPU replays recorded hops, which are all of one length.
+  if (engine_->device() == "cpu")
+    longest_rest_ =
+        std::min(longest_pass_, (hop_ + std::clamp<Samples>(schedule.rest, 0, window_)) / hop_ * hop_);
   reset();
 }
 
@@ -42,6 +46,7 @@ void SlidingWindow::reset() {
   job_.memories.resize(shares().size());
   job_.scores.resize(shares().size());
   job_.embeddings.resize(shares().size());
+  if (longest_rest_ > hop_) lull_.emplace(*front_ends.front());
   next_hop_ = first_hop();
   rows_ = 0;
 }
@@ -61,12 +66,17 @@ void SlidingWindow::append(const Features& features) {
 
 void SlidingWindow::run_due_hops(bool together, const Receiver& receive) {
   while (next_hop_ <= waiting_.end) {
-    const Samples reach = together ? std::min(waiting_.end, job_.features.end + longest_pass_) : 0;
-    const Samples end = next_hop_ + std::max<Samples>(0, reach - next_hop_) / hop_ * hop_;
+    const Samples end = std::exchange(next_hop_, next_hop_ + hop_);
+    const Samples next_pass = next_hop_ - job_.features.end;
+    const bool rests =
+        lull_ && lull_->lasts_through(waiting(0, end - hop_, end), end) && next_pass <= longest_rest_;
+    if (rests || (together && next_hop_ <= waiting_.end && next_pass <= longest_pass_)) continue;
     run_until(end);
+    for (std::size_t m = 0; lull_ && m < shares().size(); ++m) {
+      if (shares()[m].combining <= Combining::max) lull_->heed(job_.scores[m].values, end);
+    }
     const std::int64_t frames = end / layout_.frame;
     receive(job_.scores, {.first = std::exchange(rows_, frames), .end = frames, .frames = frames});
-    next_hop_ = end + hop_;
   }
   const Samples begin = std::exchange(waiting_.begin, job_.features.end);
   for (std::size_t i = 0; const FrontEnd* front_end : *job_.front_ends) {
@@ -86,17 +96,17 @@ void SlidingWindow::drain(const Receiver& receive) {
   reset();
 }
 
+std::span<const float> SlidingWindow::waiting(std::size_t front_end, Samples begin, Samples end) const {
+  const FrontEnd& kind = *(*job_.front_ends)[front_end];
+  return std::span(waiting_.frames[front_end])
+      .subspan(kind.frames_in(waiting_.begin, begin) * kind.bands, kind.frames_in(begin, end) * kind.bands);
+}
+
 void SlidingWindow::run_until(Samples end) {
-  const FrontEnds& front_ends = *job_.front_ends;
   Features& features = job_.features;
   features.begin = std::exchange(features.end, end);
-  for (std::size_t i = 0; i < front_ends.size(); ++i) {
-    const auto at = [&](Samples position) {
-      return waiting_.frames[i].begin() +
-             front_ends[i]->frames_in(waiting_.begin, position) * front_ends[i]->bands;
-    };
-    features.frames[i].assign(at(features.begin), at(end));
-  }
+  for (std::size_t i = 0; i < features.frames.size(); ++i)
+    features.frames[i].assign_range(waiting(i, features.begin, end));
   job_.wanted_from = first_frame_for(layout_, rows_) * layout_.frame;
   engine_->runtime().batcher().run(job_);
 }

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "engine/combine.h"
+#include "engine/lull.h"
 #include "sed/ensemble.h"
 
 namespace sed {
@@ -29,19 +30,22 @@ class SlidingWindow {
   Samples hop() const { return hop_; }
   /// With long hops the first waits for a full window, so that a recording of one window is one plain pass.
   Samples first_hop() const { return 2 * hop_ > window_ ? window_ : hop_; }
+  Samples longest_wait() const { return std::max(first_hop(), longest_rest_); }
   Samples block() const { return std::gcd(hop_, first_hop()); }
 
  private:
+  std::span<const float> waiting(std::size_t front_end, Samples begin, Samples end) const;
   void run_until(Samples end);
 
   std::shared_ptr<Engine> engine_;
   Samples window_;
   Samples hop_ = 0;
-  Samples longest_pass_ = 0;
+  Samples longest_pass_ = 0, longest_rest_ = 0;  // whole hops
   ScoreLayout layout_;
 
   Features waiting_;
   Hop job_;  // the latest, with its scores
+  std::optional<Lull> lull_;
   Samples next_hop_ = 0;
   std::int64_t rows_ = 0;
 };

@@ -12,6 +12,7 @@ namespace {
 constexpr std::array kReasons{"ended", "eos", "flush", "reset", "gap", "stalled", "disabled", "stopped"};
 // A bang is loudest just before its score rises.
 constexpr Samples kLevelLead = 4 * kLevelStep;
+constexpr Samples kNever = INT64_MAX;
 
 std::int64_t first_level_for(Samples time) {
   return units_covering(std::max<Samples>(0, time - kLevelLead), kLevelStep);
@@ -22,8 +23,7 @@ std::int64_t first_level_for(Samples time) {
 std::string_view to_string(Reason reason) { return kReasons.at(static_cast<std::size_t>(reason)); }
 
 Reason reason_named(std::string_view name) {
-  static const std::vector<std::string> kNames(kReasons.begin(), kReasons.end());
-  return static_cast<Reason>(index_of("reason", name, kNames));
+  return static_cast<Reason>(index_of("reason", name, std::vector<std::string>(std::from_range, kReasons)));
 }
 
 EventTracker::Rules EventTracker::rules_of(const Classes& classes) {
@@ -32,6 +32,7 @@ EventTracker::Rules EventTracker::rules_of(const Classes& classes) {
     rules[c].threshold = classes.thresholds.at(c);
     if (!classes.holds.empty()) rules[c].hold = classes.holds[c];
     if (!classes.min_durations.empty()) rules[c].min_duration = classes.min_durations[c];
+    if (!classes.leads.empty()) rules[c].lead = classes.leads[c];
   }
   return rules;
 }
@@ -39,7 +40,7 @@ EventTracker::Rules EventTracker::rules_of(const Classes& classes) {
 EventTracker::EventTracker(const ScoreLayout& layout, std::uint64_t first_id)
     : frame_(layout.frame), rules_(rules_of(layout.classes)), next_id_(first_id) {
   for (std::size_t c = 0; c < layout.columns(); ++c)
-    columns_.push_back({.label = layout.classes.labels[c], .delay = layout.delays[c]});
+    columns_.push_back({.label = layout.classes.labels[c], .delay = layout.delays[c], .rise = kNever});
 }
 
 std::vector<Event> EventTracker::set_rules(Rules rules) {
@@ -51,6 +52,7 @@ std::vector<Event> EventTracker::set_rules(Rules rules) {
     if (rules_[c].threshold) continue;
     finish(columns_[c], Reason::disabled, events);
     columns_[c].sound.reset();
+    columns_[c].rise = kNever;
   }
   return events;
 }
@@ -87,8 +89,11 @@ void EventTracker::step(std::size_t class_index, Samples time, float score, std:
   Column& column = columns_[class_index];
   const Rule& rule = rules_[class_index];
   std::optional<Sound>& sound = column.sound;
+  const Samples rise = std::min(column.rise, time);
+  const bool rising = score > kRise * *rule.threshold && score <= *rule.threshold;
+  column.rise = rising ? std::max(rise, time + frame_ - rule.lead / frame_ * frame_) : kNever;
   if (score > *rule.threshold) {
-    if (!sound) sound = Sound{.onset = time};
+    if (!sound) sound = Sound{.rise = rise, .onset = time};
     sound->score = std::max(sound->score, score);
     sound->level = std::max(sound->level, level_of(time));
     if (sound->counts || sound->level.value_or(rule.min_level) >= rule.min_level)
@@ -105,7 +110,7 @@ void EventTracker::prolong(std::size_t class_index, Samples end, std::vector<Eve
   Sound& sound = *column.sound;
   if (!column.run) {
     column.run =
-        Run{.event = {.class_index = class_index, .onset = sound.onset, .label = column.label, .count = 0},
+        Run{.event = {.class_index = class_index, .onset = sound.rise, .label = column.label, .count = 0},
             .active_until = sound.onset};
   }
   Run& run = *column.run;
@@ -133,6 +138,7 @@ std::vector<Event> EventTracker::close(Reason reason) {
   for (Column& column : columns_) {
     finish(column, reason, events);
     column.sound.reset();
+    column.rise = kNever;
   }
   return events;
 }
@@ -160,9 +166,9 @@ std::vector<Event> EventTracker::open_events() const {
 Samples EventTracker::decided() const {
   Samples time = rows_ * frame_;
   for (std::size_t c = 0; c < columns_.size(); ++c) {
-    const auto& [label, delay, sound, run] = columns_[c];
-    if (rules_[c].threshold) time = std::min(time, (rows_ - delay) * frame_);
-    if (sound && !sound->counts) time = std::min(time, sound->onset);
+    const auto& [label, delay, sound, run, rise] = columns_[c];
+    if (rules_[c].threshold) time = std::min({time, (rows_ - delay) * frame_, rise});
+    if (sound && !sound->counts) time = std::min(time, sound->rise);
     if (run) time = std::min(time, run->event.id != 0 ? run->active_until : run->event.onset);
   }
   return std::max<Samples>(0, time);

@@ -29,9 +29,10 @@ struct Definition {
   kernels::LogMel::Scale log;
 };
 
+// These and the banks are never destroyed: streams may still be running while the process exits.
 const std::array<Definition, 5>& definitions() {
   constexpr float kLog10 = std::numbers::log10e_v<float>;
-  static const std::array<Definition, 5> kDefinitions{{
+  static const auto& kDefinitions = *new std::array<Definition, 5>{{
       {{"f64", 512, 160, 64}, Window::hann, 512, false, Mel::htk, 0, 8000, {10 * kLog10, 0, -100, 200}},
       // Its window confines a DC offset to the first two bins, and its filters begin above them.
       {{"f64-ac", 512, 160, 64}, Window::hann, 512, false, Mel::htk, 40, 8000, {10 * kLog10, 0, -100, 200}},
@@ -107,7 +108,6 @@ std::vector<kernels::LogMel::Filter> make_filters(const Definition& d) {
 const FrontEnd& FrontEnd::named(std::string_view name) { return definition_named(name).front_end; }
 
 const kernels::LogMel& filter_bank_of(const FrontEnd& front_end) {
-  // Never destroyed: streams may still be running while the process exits.
   static auto& banks = *new std::map<std::string, kernels::LogMel>;
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);

@@ -52,10 +52,10 @@ std::vector<fs::path> model_folders() {
 fs::path find_model(const std::string& name_or_folder) {
   const auto is_model = [](const fs::path& folder) { return is_file(folder / Manifest::kFileName); };
   const bool is_name = name_or_folder.find('/') == std::string::npos && !name_or_folder.starts_with('.');
-  const std::vector<fs::path> folders = model_folders();
+  const std::vector<fs::path> folders = is_name ? model_folders() : std::vector<fs::path>();
 
   for (const fs::path& folder : folders) {
-    if (is_name && is_model(folder / name_or_folder)) return fs::canonical(folder / name_or_folder);
+    if (is_model(folder / name_or_folder)) return fs::canonical(folder / name_or_folder);
   }
   if (is_model(name_or_folder)) return fs::canonical(fs::absolute(fs::path(name_or_folder) / "."));
   if (is_name) {

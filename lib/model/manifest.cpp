@@ -29,11 +29,12 @@ struct TimeKey {
   Range<double> seconds;
   double fallback;
 };
-constexpr std::array<TimeKey, 5> kTimeKeys{{{"lookahead", &Classes::lookaheads, {0, 5}, 0.24},
+constexpr std::array<TimeKey, 6> kTimeKeys{{{"lookahead", &Classes::lookaheads, {0, 5}, 0.24},
                                             {"median", &Classes::medians, {0, 30}, 0.448},
                                             {"bridge", &Classes::bridges, {0, 5}, 0},
                                             {"hold", &Classes::holds, {0, 5}, 0},
-                                            {"min_duration", &Classes::min_durations, {0, 30}, 0}}};
+                                            {"min_duration", &Classes::min_durations, {0, 30}, 0},
+                                            {"lead", &Classes::leads, {0, 5}, 0}}};
 
 bool is_plain(const std::string& text) {
   return !text.empty() && text.size() <= kLongestName && printable(text) == text;

@@ -119,7 +119,7 @@ TEST(Reference, ThePropertyTablesMatchThePlugin) {
     for (const GParamSpec* spec : std::span(specs, count)) {
       if (spec->owner_type != G_OBJECT_TYPE(element.get())) continue;
       if (name != "sedbin") of_the_stages.insert(spec->name);
-      if (name != "sedbin" || of_the_stages.erase(spec->name) == 0)
+      if (name != "sedbin" || of_the_stages.erase(spec->name) == 0 || spec->name == std::string("rest"))
         rows.push_back(testing::StartsWith(row_of(spec).substr(1)));
     }
     g_free(static_cast<gpointer>(specs));

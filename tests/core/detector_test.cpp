@@ -39,6 +39,28 @@ TEST(Detector, FindsOverlappingSoundsAtTheirTimes) {
   EXPECT_EQ(events[3].reason, Reason::eos);
 }
 
+TEST(Detector, RestsInASteadyBackgroundAndReportsEachEdgeJustAsSoon) {
+  std::vector<float> audio = tones(60, {{kLow, 20.3, 20.4}, {kHigh, 41.1, 43}});
+  training::add_to(audio, noise("room", audio.size()), 1e-3);
+  const auto engine = Engine::open(tone_model(), "cpu");
+  const auto listen = [&](Samples rest) {
+    constexpr std::size_t kPiece = 320;
+    Detector detector(engine, {.rest = rest});
+    std::vector<std::string> lines;
+    const std::int64_t before = engine->stats().hops;
+    for (std::size_t i = 0; i < audio.size(); i += kPiece) {
+      for (const std::string& line : described(detector.push(std::span(audio).subspan(i, kPiece))))
+        lines.push_back(std::format("{} at {}", line, i));
+    }
+    return std::pair(lines, engine->stats().hops - before);
+  };
+  const auto [plain, all_hops] = listen(0);
+  const auto [rested, passes] = listen(to_samples(0.8));
+  ASSERT_EQ(plain.size(), 4U);
+  EXPECT_EQ(rested, plain);
+  EXPECT_LT(passes, all_hops / 2);
+}
+
 TEST(Detector, BridgesAShortPauseWhereItsEndIsInSightAndNeverMovesAnEdge) {
   const Scratch scratch;
   fs::copy(tone_model(), scratch.path());

@@ -99,6 +99,22 @@ TEST(EventTracker, MinDurationCountsTheTimeThatSoundedWithoutTheGaps) {
   EXPECT_THAT(track("#..#.#...", 3, 3), ElementsAre("1@5 0", "1@8 0-6 ended"));
 }
 
+TEST(EventTracker, DatesAnOnsetBackToWhereTheScoreRoseButNoFurtherThanItsLead) {
+  const auto first_of = [](const std::vector<float>& scores, Samples min_frames = 0) {
+    EventTracker tracker(layout_of({0}));
+    tracker.set_rules({{.threshold = 0.5F, .min_duration = min_frames * kFrame, .lead = 3 * kFrame}});
+    EXPECT_THAT(tracker.push(std::span(scores).first(scores.size() - 1)), IsEmpty());
+    const Samples decided = tracker.decided();
+    const std::vector<Event> events = tracker.push(std::span(scores).last(1));
+    EXPECT_TRUE(events.empty() || events[0].onset == decided);
+    return events.empty() ? -1 : events[0].onset / kFrame;
+  };
+  EXPECT_EQ(first_of({0.4F, 0.1F, 0.2F, 0.4F, 0.9F}), 2);
+  EXPECT_EQ(first_of({0.2F, 0.2F, 0.2F, 0.2F, 0.9F}), 1);
+  EXPECT_EQ(first_of({0.2F, 0.1F, 0.9F}), 2);
+  EXPECT_EQ(first_of({0.2F, 0.2F, 0.9F}, 2), -1) << "The rise is no time that sounded.";
+}
+
 TEST(EventTracker, CountsItsSoundsAndLeavesOutTheFaintOnes) {
   EventTracker tracker(layout_of({0}));
   tracker.set_rules({{.threshold = 0.5F, .hold = 20 * kFrame, .min_level = -40}});

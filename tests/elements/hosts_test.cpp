@@ -72,9 +72,10 @@ TEST_F(Hosts, LivePlaybackGainsNoLatencyWhileTheElementsReportTheirs) {
   ASSERT_TRUE(pipeline.set_state(GST_STATE_PLAYING));
   EXPECT_EQ(latency_of([&](GstQuery* query) { return gst_element_query(pipeline.get(), query); }), ns(0.01));
   const auto pad = own(gst_element_get_static_pad(pipeline.child("filter").get(), "src"));
-  // The source's buffer, half a transform, the hop, and the slowest class's look-ahead and half median.
+  // The source's buffer, half a transform, the hop, the rest, and the slowest class's look-ahead and half
+  // median.
   EXPECT_EQ(latency_of([&](GstQuery* query) { return gst_pad_query(pad.get(), query); }),
-            ns(0.01 + 0.016 + 0.16 + 0.4 + 0.12));
+            ns(0.01 + 0.016 + 0.16 + 0.8 + 0.4 + 0.12));
 }
 
 TEST_F(Hosts, InPlaybinPositionAndSeeksAreThePlayers) {

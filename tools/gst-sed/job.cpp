@@ -196,7 +196,9 @@ void Job::handle(GstMessage* message) {
       if (pass_on(gst_message_get_structure(message)) == "no-input") lose("It has stopped sending.", false);
       break;
     case GST_MESSAGE_WARNING:
-      if (gst_object_has_as_ancestor(message->src, GST_OBJECT(detector_)) != 0)
+      // The session has told of a GPU that was passed over.
+      if (gst_object_has_as_ancestor(message->src, GST_OBJECT(detector_)) != 0 &&
+          g_error_matches(error_in(message).get(), GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_INIT) == 0)
         console_.tell(input_, error_in(message)->message);
       break;
     case GST_MESSAGE_EOS:

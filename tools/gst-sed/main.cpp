@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <print>
 
 #include "config.h"
@@ -41,7 +42,10 @@ int run(int argc, char** argv) {
 }  // namespace sed::tools
 
 int main(int argc, char** argv) try {
-  return sed::tools::run(argc, argv);
+  const int status = sed::tools::run(argc, argv);
+  // LibTorch's static destructors would take as long as five minutes of audio.
+  std::fflush(nullptr);
+  std::quick_exit(status);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "gst-sed: %s\n", error.what());
   return 1;

@@ -29,15 +29,11 @@ void check(const Input& input, const std::shared_ptr<Engine>& engine) {
 }  // namespace
 
 Session::Session(const Options& options) : inputs_(plan(options, *console_)), most_files_(options.jobs) {
-  std::map<std::string, std::string> devices;  // so that a GPU that is passed over is spoken of once
   const Input* checked = nullptr;
-  for (Input& input : inputs_) {
-    std::string& device = devices[input.device];
-    if (device.empty()) device = settle_device(input.device);
-    input.device = device;
+  for (const Input& input : inputs_) {
     if (!engine_of(input)) {
       pull_backbones(find_model(input.model) / Manifest::kFileName);
-      engine_of(input) = Engine::open(input.model, input.device, input.threads);
+      engine_of(input) = with_warning(Engine::open(input.model, input.device, input.threads));
     }
     if (checked == nullptr || checked->origin != input.origin) check(*(checked = &input), engine_of(input));
     if (input.pace != Input::Pace::recording || input.kind == Input::Kind::log) continue;

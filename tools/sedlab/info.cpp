@@ -37,6 +37,7 @@ Json describe(const Manifest& manifest, const std::filesystem::path& folder = {}
                                           {"median", to_seconds(classes.medians[c])},
                                           {"hold", to_seconds(classes.holds[c])},
                                           {"min_duration", to_seconds(classes.min_durations[c])},
+                                          {"lead", to_seconds(classes.leads[c])},
                                           {"threshold", std::round(classes.thresholds[c] * 1e6) / 1e6}};
   }
   return json;

@@ -9,9 +9,9 @@
 namespace sed::tools {
 
 ModelScores score_model(const metrics::Truth& truth, const LabelledSet& set, const std::string& member) {
-  const std::string device = settle_device(set.device);
-  const auto engine = member.empty() ? Engine::open(set.model, device)
-                                     : training::open_member(find_model(set.model), member, device);
+  const auto engine =
+      with_warning(member.empty() ? Engine::open(set.model, set.device)
+                                  : training::open_member(find_model(set.model), member, set.device));
   const Classes& classes = engine->model().classes;
   std::vector<std::size_t> columns;
   std::vector<float> thresholds;

@@ -5,7 +5,6 @@
 #include "common/fail.h"
 #include "model/locate.h"
 #include "sedlab/commands.h"
-#include "shared/device.h"
 #include "shared/interrupts.h"
 #include "shared/status_line.h"
 #include "training/data/survey.h"
@@ -95,7 +94,7 @@ void TrainCommand::run() const try {
     return !Interrupts::arrived();
   };
   const auto on_note = [&](const std::string& note) { display.status.note(note); };
-  const bool whole = training::train(loaded, {data, output, member, settle_device(device), on_step, on_note});
+  const bool whole = training::train(loaded, {data, output, member, device, on_step, on_note});
   if (!whole && Interrupts::arrived()) fail("Stopped at a checkpoint. The same command resumes from it.");
   const bool lacks_others = whole && !loaded.negatives.empty() && !data.empty() &&
                             training::Survey::of(data).unlabelled < kEnoughOthers;

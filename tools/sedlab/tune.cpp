@@ -28,7 +28,7 @@ void TuneCommand::run() const {
     false_alarms.push_back(bound.value_or(HUGE_VAL));
 
   const auto searches = [&](const char* what) { return std::ranges::contains(search, what); };
-  const auto engine = Engine::open(folder, settle_device(set.device));
+  const auto engine = with_warning(Engine::open(folder, set.device));
   const Schedule schedule = set.live ? Schedule() : Schedule::for_files(engine->model());
   std::optional<training::RecordedClips> recorded;  // it takes far more memory than the scores alone
   if (searches("weights") && manifest.members.size() > 1)

@@ -35,7 +35,7 @@ class Engine {
   const ModelInfo& model() const;
   /// "cpu" or "cuda:N".
   std::string device() const;
-  /// A sentence for the user, if "auto" took the CPU since the model failed on the GPU.
+  /// A sentence for the user, if "auto" took the CPU although there is an NVIDIA driver.
   std::string warning() const;
   Stats stats() const;
   /// For the library's own use.
@@ -50,6 +50,9 @@ struct Schedule {
   Samples window = Samples{10} * kSampleRate;
   std::optional<Samples> hop;
   std::optional<Samples> lookahead;
+  /// While the audio is a steady background and all scores are low, hops on the CPU wait up to so long, and
+  /// are then run together.
+  Samples rest = 0;
 
   /// Long hops for recordings, where nobody waits for the answer.
   static Schedule for_files(const ModelInfo& model);
@@ -76,7 +79,7 @@ class Ensemble {
   Samples hop() const;
   /// Every hop falls on a multiple of this, so it is the best MelSpectrogram::Settings::block.
   Samples block() const;
-  /// The longest that a frame waits for its hop.
+  /// The longest that a frame waits to be scored.
   Samples longest_wait() const;
 
  private:

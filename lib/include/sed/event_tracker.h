@@ -20,7 +20,10 @@ class EventTracker {
     Samples min_duration = 0;
     /// A sound that stays below this neither starts an event nor prolongs one. In dBFS.
     float min_level = kSilentLevel;
+    /// An onset is dated back while the score was above kRise of the threshold, by this much at most.
+    Samples lead = 0;
   };
+  static constexpr float kRise = 0.3;
   /// One for each class.
   using Rules = std::vector<Rule>;
   static Rules rules_of(const Classes& classes);
@@ -51,7 +54,7 @@ class EventTracker {
  private:
   /// Frames in a row that are above the threshold.
   struct Sound {
-    Samples onset = 0;
+    Samples rise = 0, onset = 0;
     float score = 0;
     std::optional<float> level;
     bool counts = false;  // it has been loud enough
@@ -66,6 +69,8 @@ class EventTracker {
     int delay = 0;
     std::optional<Sound> sound;
     std::optional<Run> run;
+    /// A sound that begins with the next frame is dated back to this, if it is earlier.
+    Samples rise = 0;
   };
 
   std::optional<float> level_of(Samples time) const;

@@ -24,6 +24,8 @@ struct Classes {
   std::vector<Samples> min_durations = {};
   /// Whether it is a sound to wake someone for, or one that the user has taught.
   std::vector<bool> alerts = {};
+  /// An onset is dated back to where the score began to rise, by this much at most.
+  std::vector<Samples> leads = {};
 };
 
 struct ModelInfo {

@@ -118,8 +118,6 @@ nets::Tensors ModelFolder::start_from_model(std::size_t member, const std::strin
     if (name.starts_with("scores.") || name.starts_with("attention."))
       tensor = relabelled(tensor, other.labels_of(*source), recipe_.manifest.classes.labels);
   }
-  nets::Weights trial(tensors, 0, at::kCPU);
-  build(member, trial);  // a layer of another size is refused now
   return tensors;
 }
 

@@ -149,7 +149,9 @@ Dataset open_dataset(const Recipe& recipe, const std::vector<std::size_t>& membe
 
 bool train(const Recipe& recipe, const TrainingJob& job) try {
   const Survey survey = job.data.empty() ? Survey() : Survey::of(job.data);
-  const ModelFolder folder(recipe, job.output, open_device(job.device).placement.device, survey.fingerprint);
+  const Device device = open_device(job.device);
+  if (!device.warning.empty()) job.on_note(device.warning);
+  const ModelFolder folder(recipe, job.output, device.placement.device, survey.fingerprint);
   std::vector<std::size_t> members = unfinished(folder, job);
   std::erase_if(members, [&](std::size_t member) {
     const TrainingSettings& settings = recipe.training[member];
@@ -158,12 +160,13 @@ bool train(const Recipe& recipe, const TrainingJob& job) try {
       return true;
     }
     // Built now, so that a wrong option or a missing backbone shows before hours of training.
-    nets::Weights weights({}, Random(recipe.seed, recipe.manifest.members[member].name, 0).bits(), at::kCPU);
+    const bool resumes = folder.has_checkpoint(member);
+    if (!resumes && !settings.start_from.empty()) locate(recipe.manifest.backbone(settings.start_from));
+    nets::Weights weights(resumes || settings.start_from_model.empty()
+                              ? nets::Tensors()
+                              : folder.start_from_model(member, settings.start_from_model),
+                          Random(recipe.seed, recipe.manifest.members[member].name, 0).bits(), at::kCPU);
     folder.build(member, weights);
-    if (!folder.has_checkpoint(member)) {
-      if (!settings.start_from.empty()) locate(recipe.manifest.backbone(settings.start_from));
-      if (!settings.start_from_model.empty()) folder.start_from_model(member, settings.start_from_model);
-    }
     const bool untrained = weights.trained().empty() || settings.epochs == 0;
     if (untrained) folder.finish(member, weights.trained());
     return untrained;

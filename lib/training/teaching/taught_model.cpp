@@ -33,6 +33,7 @@ void for_each_setting(Classes& classes, const std::string& label, const auto& vi
   visit(classes.bridges, Samples{0});
   visit(classes.holds, to_samples(kHoldSeconds));
   visit(classes.min_durations, Samples{0});
+  visit(classes.leads, Samples{0});
   visit(classes.alerts, true);
 }
 
