@@ -41,13 +41,13 @@ def onnx(folder: Path) -> None:
 
     model = untrained("paper/scratch", folder / "model")
     window_ms = sum(onnx_window_ms(network, folder / "net.onnx") for network in members_of(model))
-    results = engine_bench(model, "stream|file")
-    compare("SCRATCH, 32 live streams; ONNX Runtime", results["many_streams"]["ms_per_s"], window_ms / 0.24)
-    compare("SCRATCH, one live stream; ONNX Runtime", results["one_stream"]["ms_per_s"], window_ms / 0.24)
-    compare("SCRATCH, a file; ONNX Runtime", results["file"]["ms_per_s"], window_ms / 8)
     manifest = model / "model.toml"
-    manifest.write_text(manifest.read_text().replace("[[members]]", "[[members]]\nintegers = true"))
-    compare("SCRATCH in integers, a file; ONNX Runtime", engine_bench(model, "file")["file"]["ms_per_s"], window_ms / 8)
+    plain = manifest.read_text()
+    for name, keys in (("8 bits", "integers = true\nbits = 8"), ("floats", "")):
+        manifest.write_text(plain.replace("[[members]]", f"[[members]]\n{keys}"))
+        results = engine_bench(model, "stream|file")
+        for part, peer_hop in (("many_streams", 0.24), ("one_stream", 0.24), ("file", 8)):
+            compare(f"SCRATCH in {name}, {part}; ONNX Runtime", results[part]["ms_per_s"], window_ms / peer_hop)
     torch.set_num_threads(1)
     matrix = torch.randn(1024, 1024)
     sgemm = 2 * 1024**3 / median_cpu(lambda: matrix @ matrix, 9) / 1e9

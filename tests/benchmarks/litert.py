@@ -3,12 +3,16 @@
 import os
 import subprocess
 import time
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import seeded
 from ai_edge_litert.interpreter import Interpreter
 from measure import RATE, compare, median_cpu, output_of, run, write_wav
+
+PACED_SECONDS = 60
 
 
 def open_yamnet() -> Interpreter:
@@ -35,30 +39,41 @@ def cpu_ms(process: subprocess.Popen) -> float:
     return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e6
 
 
-def realtime(_folder: Path) -> None:
-    """One stream through a pipe in pieces of 20 ms, beside a pipeline that only receives it."""
-    seconds, piece = 60, RATE // 50
-    net = open_yamnet()
-    hot = 1000 * median_cpu(net.invoke, 300) / 0.24
-    source = f"gst-launch-1.0 -q fdsrc ! rawaudioparse pcm-format=f32le sample-rate={RATE} num-channels=1 !".split()
-    audio = seeded.audio(seconds * RATE).astype("<f4")
-    with (
-        subprocess.Popen([*source, "sedbin"], stdin=subprocess.PIPE, bufsize=0) as ours,
-        subprocess.Popen([*source, "fakesink"], stdin=subprocess.PIPE, bufsize=0) as bare,
-    ):
-        pipes = [process.stdin for process in (ours, bare) if process.stdin]
-        for pipe in pipes:
-            pipe.write(audio[: 20 * RATE].tobytes())  # returns once the pipeline runs
+def paced(feeds: list[tuple[list[str], bytes]], each_hop: Callable[[], None] = lambda: None) -> list[float]:
+    """The ms/s of commands that take turns to get 20 ms of floats in real time, after 20 s at once."""
+    lead, piece = 4 * 20 * RATE, 4 * RATE // 50
+    with ExitStack() as stack:
+        children = [stack.enter_context(subprocess.Popen(c, stdin=subprocess.PIPE, bufsize=0)) for c, _ in feeds]
+        pipes = [(child.stdin, data) for child, (_, data) in zip(children, feeds, strict=True) if child.stdin]
+        for pipe, data in pipes:
+            pipe.write(data[:lead])  # returns once the pipeline runs
         time.sleep(1)
-        before, start, paced = (cpu_ms(ours), cpu_ms(bare)), time.monotonic(), 0.0
-        for turn in range(2 * len(audio) // piece):
-            time.sleep(max(0, start + turn / 100 - time.monotonic()))
-            pipes[turn % 2].write(audio[turn // 2 * piece :][:piece].tobytes())
-            if turn % 24 == 0:
-                begin = time.thread_time()
-                net.invoke()
-                paced += 1000 * (time.thread_time() - begin) / seconds
-        whole, floor = (cpu_ms(ours) - before[0]) / seconds, (cpu_ms(bare) - before[1]) / seconds
-    compare("default, whole process; YAMNet without a pause", whole, hot)
-    compare("The pipeline without a detector; the same", floor, hot)
-    compare("What default adds to that; YAMNet called each 0.24 s", whole - floor, paced)
+        before, start = [cpu_ms(child) for child in children], time.monotonic()
+        for turn in range(50 * PACED_SECONDS * len(pipes)):
+            time.sleep(max(0, start + turn / 50 / len(pipes) - time.monotonic()))
+            step, which = divmod(turn, len(pipes))
+            pipe, data = pipes[which]
+            pipe.write(data[lead + step * piece : lead + (step + 1) * piece])
+            if which == 0 and step % 12 == 0:
+                each_hop()
+        return [(cpu_ms(child) - first) / PACED_SECONDS for child, first in zip(children, before, strict=True)]
+
+
+def realtime(_folder: Path) -> None:
+    """One stream through a pipe, beside a pipeline that only receives it."""
+    net, calls = open_yamnet(), []
+
+    def call_peer() -> None:
+        begin = time.thread_time()
+        net.invoke()
+        calls.append(1000 * (time.thread_time() - begin))
+
+    source = f"gst-launch-1.0 -q fdsrc ! rawaudioparse pcm-format=f32le sample-rate={RATE} num-channels=1 !".split()
+    length = (20 + PACED_SECONDS) * RATE
+    lively, quiet = seeded.audio(length).tobytes(), (seeded.noise("room", length) / 1000).tobytes()
+    feeds = [([*source, "fakesink"], lively), ([*source, "sedbin"], lively), ([*source, "sedbin"], quiet)]
+    floor, whole, resting = paced(feeds, call_peer)
+    peer = sum(calls) / PACED_SECONDS
+    print(f"The pipeline takes {floor:.1f} ms/s without a detector, and {whole:.1f} with default")
+    compare("What default adds; YAMNet called each 0.24 s", whole - floor, peer)
+    compare("The same in a quiet room", resting - floor, peer)
