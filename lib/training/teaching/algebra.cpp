@@ -18,7 +18,7 @@ namespace sed::training {
 namespace {
 
 // Shares of the mean variance that are added to each.
-constexpr double kWhiteningShrinkage = 0.2;
+constexpr double kWhiteningShrinkage = 0.5;
 constexpr double kRidge = 0.5;
 
 at::Tensor view_of(const Matrix& matrix) {
@@ -67,17 +67,20 @@ float quantile(Vector values, double share) {
   return *place;
 }
 
-Matrix fit_whitening(const Matrix& samples, std::span<const std::int64_t> widths, std::int64_t dimensions) {
+Matrix fit_whitening(const Matrix& samples, const Matrix& changes, std::span<const std::int64_t> widths,
+                     std::int64_t dimensions) {
   const at::Tensor mean = view_of(samples).mean(0);
   const at::Tensor spread = covariance(view_of(samples), mean);
   const at::Tensor scales = spread.diagonal().clone();
   for (const at::Tensor& block : scales.split_with_sizes(widths)) block.fill_((block.sum() + 1e-12).rsqrt());
-  const auto [variances, axes] = at::linalg_eigh(spread * scales.outer(scales));  // the smallest first
-
   dimensions = std::min(dimensions, samples.width);
-  const at::Tensor kept = variances.slice(0, -dimensions);
-  const at::Tensor map = axes.slice(1, -dimensions) * scales.unsqueeze(1) /
-                         (kept + kWhiteningShrinkage * kept.mean() + 1e-12).sqrt();
+  // The axes come with the smallest variance first.
+  const at::Tensor kept =
+      std::get<1>(at::linalg_eigh(spread * scales.outer(scales))).slice(1, -dimensions) * scales.unsqueeze(1);
+
+  const at::Tensor nuisance = covariance(view_of(changes), view_of(changes).mean(0));
+  const auto [variances, axes] = at::linalg_eigh(kept.t().mm(nuisance).mm(kept));
+  const at::Tensor map = kept.mm(axes) / (variances + kWhiteningShrinkage * variances.mean() + 1e-12).sqrt();
   // A random turn gives every dimension the same spread, which few bits can then hold.
   const at::Tensor turn = std::get<0>(at::linalg_qr(
       at::empty({dimensions, dimensions}, at::kDouble).normal_(0, 1, at::detail::createCPUGenerator(1))));

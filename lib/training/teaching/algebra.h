@@ -17,10 +17,11 @@ Vector products(const Matrix& matrix, std::span<const float> vector);
 /// The value that `share` of them do not exceed.
 float quantile(Vector values, double share);
 
-/// An affine map after which the rows of `samples` spread about evenly around 0, in at most `dimensions`.
-/// Each row ends with a bias, and holds half-precision numbers. The columns come in blocks of `widths`, which
-/// count alike.
-Matrix fit_whitening(const Matrix& samples, std::span<const std::int64_t> widths, std::int64_t dimensions);
+/// An affine map that centres the rows of `samples`, keeps at most `dimensions` of their spread, and evens
+/// out the `changes` that rooms and microphones make to them. Each row ends with a bias, and holds
+/// half-precision numbers. The columns come in blocks of `widths`, which count alike.
+Matrix fit_whitening(const Matrix& samples, const Matrix& changes, std::span<const std::int64_t> widths,
+                     std::int64_t dimensions);
 
 /// The weights and the bias of a ridge regression that gives 1 for the rows of `yes` and -1 for those of
 /// `no`.

@@ -118,6 +118,7 @@ class Maker {
 
     const Clips sounds = choose_sounds(clips_, std::clamp(rows / 2, kClips.least, kClips.most), random_);
     Matrix samples;
+    Matrix changes;
     Matrix kept;
     for (const auto& [index, clip] : std::views::enumerate(sounds)) {
       request_.progress(0.6 * static_cast<double>(index) / static_cast<double>(sounds.size()));
@@ -132,9 +133,15 @@ class Maker {
         for (const std::string& label : clip.labels) made_.classes[label].push_back(kept.rows());
         kept.add(windows[0]);
       }
+      for (std::int64_t row = samples.rows() - kWindowsOfAClip; row < samples.rows(); ++row) {
+        changes.add(samples[row]);
+        for (auto [change, clean] :
+             std::views::zip(changes[changes.rows() - 1], samples[row - kWindowsOfAClip]))
+          change -= clean;
+      }
     }
     if (kept.rows() < kFewestClips) fail("The clips in \"{}\" are silent.", request_.data.native());
-    made_.whitening = fit_whitening(samples, trunks_.widths(), dimensions);
+    made_.whitening = fit_whitening(samples, changes, trunks_.widths(), dimensions);
     made_.sounds = Summariser(made_.whitening)(kept);
   }
 

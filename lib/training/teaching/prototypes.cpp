@@ -8,14 +8,14 @@ namespace sed::training {
 namespace {
 
 /// The weight of the recordings themselves, against their spoilt copies.
-constexpr double kCleanShare = 0.35;
+constexpr double kCleanShare = 0.5;
 /// A direction turns away from the negatives that lie far along it, but not from the very farthest, which may
 /// be the sound itself.
 constexpr double kNearMissShare = 0.35;
 constexpr Range<double> kNearMisses{0.95, 0.9925};  // quantiles
 // In standard deviations of the negatives.
-constexpr float kThreshold = 5.4;
-constexpr float kStray = 2, kStrayShare = 0.4;  // or that share of what the other samples reach
+constexpr float kThreshold = 4.9, kForAFurtherTrunk = 0.5;  // over which the negatives stray further
+constexpr float kStray = 2, kStrayShare = 0.4;              // or that share of what the other samples reach
 /// A threshold follows this quantile of the negatives, by a share of how far it lies from the usual.
 constexpr float kTail = 0.99, kUsualTail = 3.6, kTailShare = 0.5;
 /// A sample that the common prototype misses gets its own, which fires this far short of the sample's peak.
@@ -46,7 +46,7 @@ float peak_of(const Matrix& summaries, const Vector& row) {
   return std::ranges::max(products(summaries, row)) + row.back();
 }
 
-Trial try_leaving_out(std::span<const Sample> samples, std::span<const Study> studies,
+Trial try_leaving_out(std::span<const Sample> samples, std::span<const Study> studies, float threshold,
                       const Matrix& negatives) {
   Trial trial;
   if (studies.size() < 2) return trial;
@@ -56,16 +56,16 @@ Trial try_leaving_out(std::span<const Sample> samples, std::span<const Study> st
     for (const Study& other : studies) {
       if (&other != &study) add_scaled(others, other.mean, 1 / static_cast<double>(studies.size() - 1));
     }
-    const Vector row = row_towards(others, kThreshold, negatives);
+    const Vector row = row_towards(others, threshold, negatives);
     const float peak = peak_of(study.clean, row);
     trial.found.push_back(peak > 0);
-    heights.push_back(peak + kThreshold);
+    heights.push_back(peak + threshold);
     const auto found =
         std::ranges::count_if(study.copies, [&](const Matrix& copy) { return peak_of(copy, row) > 0; });
     trial.copies_found +=
         static_cast<double>(found) / static_cast<double>(study.copies.size() * studies.size());
   }
-  const float least = std::clamp(kStrayShare * quantile(heights, 0.5), kStray, kThreshold);
+  const float least = std::clamp(kStrayShare * quantile(heights, 0.5), kStray, threshold);
   for (const auto& [sample, height] : std::views::zip(samples, heights)) {
     if (height < least) trial.strays.push_back(sample.name);
   }
@@ -149,16 +149,18 @@ Prototypes fit_prototypes(std::span<const Sample> samples, const Listener& liste
   }
 
   const Matrix& negatives = listener.negatives().sounds;
-  const Vector common = row_towards(mean, kThreshold, negatives);
+  const float threshold =
+      kThreshold + kForAFurtherTrunk * static_cast<float>(listener.negatives().trunks.size() - 1);
+  const Vector common = row_towards(mean, threshold, negatives);
   fit.weight.add(common);
   for (const Study& study : studies) {
     if (peak_of(study.clean, common) >= 1 || studies.size() == 1) continue;
-    Vector own = row_towards(study.mean, kThreshold, negatives);
+    Vector own = row_towards(study.mean, threshold, negatives);
     own.back() -= std::max(0.0F, peak_of(study.clean, own) - kLoneMargin);
     fit.weight.add(own);
   }
   fit.gate = gate.fit();
-  fit.trial = try_leaving_out(samples, studies, negatives);
+  fit.trial = try_leaving_out(samples, studies, threshold, negatives);
   return fit;
 }
 

@@ -16,6 +16,7 @@ namespace {
 constexpr float kThreshold = 0.5;
 constexpr double kMedianSeconds = 0.12;
 constexpr double kHoldSeconds = 1;
+constexpr double kLeadSeconds = 1;
 
 /// The files that make a model, beside its examples.
 std::vector<std::string> files_of(const fs::path& model) {
@@ -33,7 +34,7 @@ void for_each_setting(Classes& classes, const std::string& label, const auto& vi
   visit(classes.bridges, Samples{0});
   visit(classes.holds, to_samples(kHoldSeconds));
   visit(classes.min_durations, Samples{0});
-  visit(classes.leads, Samples{0});
+  visit(classes.leads, to_samples(kLeadSeconds));
   visit(classes.alerts, true);
 }
 
