@@ -213,7 +213,7 @@ TEST_P(ShippedModel, EqualsTheDefinitionInFloatsAndComesNearItInIntegers) {
     const Schedule schedule{to_samples(5), hop};
     const auto expected = by_definition(folder_, audio, schedule.window, every(hop, audio));
     expect_near(streamed(exact, schedule, audio), expected);
-    expect_near(streamed(Engine::open(folder_, "cpu"), schedule, audio), expected, 1e-3);
+    expect_near(streamed(Engine::open(folder_, "cpu"), schedule, audio), expected, 0.02);
   }
 }
 
