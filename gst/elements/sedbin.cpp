@@ -274,8 +274,8 @@ class SedBin final : public Configurable<Settings> {
     guint64 status_interval = 0;
     g_object_get(stages_.back(), "status-interval", &status_interval, nullptr);
     guint64 rest = settings().attach_meta ? 0 : settings().rest;
-    // A fifth is left for the hop itself.
-    if (status_interval > 0) rest = std::min(rest, status_interval / 5 * 4);
+    // Hops wait only if they are no longer than this, so a pass is at most twice as long.
+    if (status_interval > 0) rest = std::min(rest, status_interval / 2);
     gst::set_property(stages_[1], "rest", rest);
   }
 

@@ -33,14 +33,10 @@ Lull::Lull(const FrontEnd& front_end) : front_end_(&front_end) {
 
 bool Lull::has_changed(std::span<const float> frames) {
   const std::size_t bands = front_end_->bands;
-  const std::size_t count = frames.size() / bands;
+  const std::int64_t count = std::ssize(frames) / front_end_->bands;
+  const auto seconds = static_cast<float>(to_seconds(count * front_end_->hop));
   bool changed = background_.empty();
-  const float share =
-      changed
-          ? 1
-          : std::min(1.0F,
-                     static_cast<float>(to_seconds(front_end_->hop * std::ssize(frames)) / kMemorySeconds) /
-                         static_cast<float>(bands));
+  const float share = changed ? 1 : std::min(1.0F, seconds / kMemorySeconds);
   const float steepest = changed ? HUGE_VALF : kSteepest * decibel_;
   background_.resize(bands);
 

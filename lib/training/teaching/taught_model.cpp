@@ -34,7 +34,7 @@ void for_each_setting(Classes& classes, const std::string& label, const auto& vi
   visit(classes.bridges, Samples{0});
   visit(classes.holds, to_samples(kHoldSeconds));
   visit(classes.min_durations, Samples{0});
-  visit(classes.leads, to_samples(kLeadSeconds));
+  visit(classes.leads, Samples{0});
   visit(classes.alerts, true);
 }
 
@@ -131,7 +131,10 @@ void TaughtModel::set(const std::string& label, const Learnt& learnt, const Nega
   if (!std::ranges::contains(classes.labels, label)) {
     for_each_setting(classes, label, [](auto& list, const auto& entry) { list.push_back(entry); });
     // A window takes that long to fill anyway, so waiting for it moves the onset more than the alert.
-    if (learnt.patterns.empty()) classes.lookaheads.back() = to_samples(kReachSeconds);
+    if (learnt.patterns.empty()) {
+      classes.lookaheads.back() = to_samples(kReachSeconds);
+      classes.leads.back() = to_samples(kLeadSeconds);
+    }
   }
   const std::int64_t c = position_of(label, classes);
   float anchor = 0;  // the logit of the class's threshold
