@@ -100,6 +100,7 @@ void ClipCutter::follow(const Findings& findings) {
   for (const Piece& piece : due) take(piece);
   if (!findings.ends) return;
   if (findings.last || findings.ends == Reason::stalled) close();
+  if (findings.last) recent_.clear();
   if (!std::exchange(waiting_, {}).empty())
     post_warning(bin_, GST_RESOURCE_ERROR_WRITE,
                  "An event has no clip, since its audio was no longer at hand.");

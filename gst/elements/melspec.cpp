@@ -66,7 +66,6 @@ class MelSpec final : public Filter, public Configurable<Settings> {
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
       setup_.reset();
       state_ = {};
-      warned_ = false;
     }
     return result;
   }
@@ -77,7 +76,7 @@ class MelSpec final : public Filter, public Configurable<Settings> {
     std::optional<MelSpectrogram> spectrogram;  // made at a stream's first audio
     GstSegment segment{};
     Timeline timeline;
-    bool after_stall = false;
+    bool after_stall = false, warned = false;
 
     State() { gst_segment_init(&segment, GST_FORMAT_TIME); }
     bool is_reverse() const { return segment.rate < 0 || segment.applied_rate < 0; }
@@ -234,7 +233,7 @@ class MelSpec final : public Filter, public Configurable<Settings> {
       flow = push(state_.spectrogram->push(
           {samples == nullptr ? silence.data() : samples + done * setup_->channels, count}));
     }
-    if (state_.spectrogram->saw_invalid_samples() && !std::exchange(warned_, true)) {
+    if (state_.spectrogram->saw_invalid_samples() && !std::exchange(state_.warned, true)) {
       post_warning(element_, GST_STREAM_ERROR_DECODE,
                    "The audio holds samples that are NaN, infinite or absurdly loud. They are read as zero, "
                    "or clipped.");
@@ -259,10 +258,9 @@ class MelSpec final : public Filter, public Configurable<Settings> {
     return gst_pad_push(source_pad_, buffer.release());
   }
 
-  // These three are guarded by the sink pad's stream lock.
+  // Both are guarded by the sink pad's stream lock.
   std::optional<MelSpectrogram::Settings> setup_;
   State state_;
-  bool warned_ = false;
 
   std::atomic<bool> offered_caps_ = false;
   std::atomic<double> level_ = kSilentLevel;

@@ -184,7 +184,7 @@ class SedEnsemble final : public Filter, public Configurable<Settings> {
   }
 
   Setup open(const Settings& now, const Setup* old) const {
-    failing_as(GST_LIBRARY_ERROR_INIT, [&] { return choose_device(now.device); });
+    if (now.device != "auto") failing_as(GST_LIBRARY_ERROR_INIT, [&] { return choose_device(now.device); });
     const auto folder = failing_as(GST_RESOURCE_ERROR_NOT_FOUND, [&] { return find_model(now.model); });
     const auto engine =
         failing_as(GST_RESOURCE_ERROR_READ, [&] { return Engine::open(folder, now.device, now.threads); });

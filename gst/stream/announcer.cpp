@@ -101,6 +101,7 @@ void Announcer::end_stream(Reason reason, bool last) {
   }
   stream_.reset();
   awaiting_last_scores_ = false;
+  if (reason == Reason::eos && last) state_.clear();
   if (reason == Reason::stalled) report_no_input();
 }
 

@@ -6,6 +6,10 @@
 namespace sed {
 namespace {
 
+struct FrameRange {
+  std::int64_t first = 0, end = 0;
+};
+
 /// The highest level that the scores reach on both sides of `frame`, with at most `gap` frames between.
 float bridged(std::span<const float> scores, std::int64_t frame, std::int64_t gap) {
   std::int64_t left = frame;
@@ -53,7 +57,7 @@ Between between(const Share& share, const MemberFrames& member, Samples frame, s
           static_cast<float>(rest) / static_cast<float>(2 * share.frame)};
 }
 
-/// Works a member into the scores, which are [class][frame] for the model's frames [first, end).
+/// Works a member into the scores, which are [class][frame] for `all` of the model's frames.
 void add_member(const Share& share, const MemberFrames& member, std::span<const float> totals, Samples frame,
                 FrameRange all, std::span<const FrameRange> needed, std::span<float> scores) {
   std::vector<Between> places;
@@ -71,6 +75,27 @@ void add_member(const Share& share, const MemberFrames& member, std::span<const 
   }
 }
 
+/// The model's scores for `all` frames, as [class][frame]. Only those that each class has `needed` are valid.
+std::vector<float> combine(const ScoreLayout& layout, std::span<const Share> shares,
+                           std::span<const MemberFrames> members, FrameRange all,
+                           std::span<const FrameRange> needed) {
+  std::vector<float> totals(layout.columns());
+  for (const Share& share : shares) {
+    if (share.combining != Combining::mean) continue;
+    for (std::size_t k = 0; k < share.classes.size(); ++k) totals[share.classes[k]] += share.weights[k];
+  }
+  std::vector<float> scores(layout.columns() * (all.end - all.first));
+  for (const bool averaged : {true, false}) {
+    for (std::size_t m = 0; m < members.size(); ++m) {
+      if (!members[m].values.empty() && (shares[m].combining == Combining::mean) == averaged)
+        add_member(shares[m], members[m], totals, layout.frame, all, needed, scores);
+    }
+  }
+  // Written so that a NaN from absurd weights reads as 0, not as kNoScore.
+  for (float& score : scores) score = score > 0 ? std::min(score, 1.0F) : 0;
+  return scores;
+}
+
 }  // namespace
 
 Share share_of(const Manifest& manifest, const MemberSpec& member) {
@@ -83,42 +108,6 @@ Share share_of(const Manifest& manifest, const MemberSpec& member) {
   return share;
 }
 
-std::vector<float> combine(const ScoreLayout& layout, std::span<const Share> shares,
-                           std::span<const MemberFrames> members, std::int64_t first, std::int64_t end,
-                           std::span<const FrameRange> wanted) {
-  std::vector<FrameRange> needed(layout.columns(), {first, end});
-  for (std::size_t c = 0; c < wanted.size(); ++c) {
-    const std::int64_t gap = layout.classes.bridges[c] / layout.frame;
-    needed[c] = {std::max(first, wanted[c].first - gap), std::min(end, wanted[c].end + gap)};
-  }
-  std::vector<float> totals(layout.columns());
-  for (const Share& share : shares) {
-    if (share.combining != Combining::mean) continue;
-    for (std::size_t k = 0; k < share.classes.size(); ++k) totals[share.classes[k]] += share.weights[k];
-  }
-  const std::int64_t frames = end - first;
-  std::vector<float> scores(layout.columns() * frames);
-  for (const bool averaged : {true, false}) {
-    for (std::size_t m = 0; m < members.size(); ++m) {
-      if (!members[m].values.empty() && (shares[m].combining == Combining::mean) == averaged)
-        add_member(shares[m], members[m], totals, layout.frame, {first, end}, needed, scores);
-    }
-  }
-  // Written so that a NaN from absurd weights reads as 0, not as kNoScore.
-  for (float& score : scores) score = score > 0 ? std::min(score, 1.0F) : 0;
-
-  for (std::size_t c = 0; c < layout.columns(); ++c) {
-    const std::int64_t gap = layout.classes.bridges[c] / layout.frame;
-    if (gap == 0) continue;
-    const std::span column = std::span(scores).subspan(c * frames, frames);
-    const std::vector means(column.begin(), column.end());
-    const FrameRange own = wanted.empty() ? needed[c] : wanted[c];
-    for (std::int64_t i = std::max(first, own.first); i < std::min(end, own.end); ++i)
-      column[i - first] = bridged(means, i - first, gap);
-  }
-  return scores;
-}
-
 std::int64_t first_frame_for(const ScoreLayout& layout, std::int64_t row) {
   Samples reach = 0;
   for (std::size_t c = 0; c < layout.columns(); ++c)
@@ -128,18 +117,25 @@ std::int64_t first_frame_for(const ScoreLayout& layout, std::int64_t row) {
 
 void append_rows(const ScoreLayout& layout, std::span<const Share> shares,
                  std::span<const MemberFrames> members, HopRows range, Scores& rows) {
-  const std::int64_t first_frame = std::min(first_frame_for(layout, range.first), range.frames);
-  const std::int64_t frames = range.frames - first_frame;
-  std::vector<FrameRange> wanted;
-  wanted.reserve(layout.columns());
-  for (const int delay : layout.delays) wanted.emplace_back(range.first - delay, range.end - delay);
-  const std::vector<float> scores = combine(layout, shares, members, first_frame, range.frames, wanted);
+  const FrameRange all{std::min(first_frame_for(layout, range.first), range.frames), range.frames};
+  const auto gap_of = [&](std::size_t c) { return layout.classes.bridges[c] / layout.frame; };
+  const auto frames_of = [&](std::size_t c, std::int64_t margin) {
+    return FrameRange{std::max(all.first, range.first - layout.delays[c] - margin),
+                      std::min(all.end, range.end - layout.delays[c] + margin)};
+  };
+  std::vector<FrameRange> needed(layout.columns());
+  for (std::size_t c = 0; c < needed.size(); ++c) needed[c] = frames_of(c, gap_of(c));
+  const std::vector<float> scores = combine(layout, shares, members, all, needed);
+
   const std::size_t size = rows.size();
   rows.resize(size + (range.end - range.first) * layout.columns(), kNoScore);
   for (std::size_t c = 0; c < layout.columns(); ++c) {
-    for (std::int64_t i = std::max(first_frame, wanted[c].first); i < std::min(range.frames, wanted[c].end);
-         ++i)
-      rows[size + (i - wanted[c].first) * layout.columns() + c] = scores[c * frames + i - first_frame];
+    const std::span column = std::span(scores).subspan(c * (all.end - all.first), all.end - all.first);
+    const std::int64_t gap = gap_of(c);
+    for (auto [i, end] = frames_of(c, 0); i < end; ++i) {
+      rows[size + (i + layout.delays[c] - range.first) * layout.columns() + c] =
+          gap > 0 ? bridged(column, i - all.first, gap) : column[i - all.first];
+    }
   }
 }
 

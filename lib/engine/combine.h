@@ -20,18 +20,6 @@ struct Share {
 /// All but its frame, which only the loaded member knows.
 Share share_of(const Manifest& manifest, const MemberSpec& member);
 
-struct FrameRange {
-  std::int64_t first = 0, end = 0;
-};
-
-/// The model's scores for its frames [first, end), as [class][frame]. Each member is interpolated linearly
-/// between its frames' centres, a class takes the weighted mean of its members, the other kinds of member
-/// raise or lower that, and dips are bridged. If each class's `wanted` frames are given, only those are
-/// valid.
-std::vector<float> combine(const ScoreLayout& layout, std::span<const Share> shares,
-                           std::span<const MemberFrames> members, std::int64_t first, std::int64_t end,
-                           std::span<const FrameRange> wanted = {});
-
 /// The rows that a hop puts out.
 struct HopRows {
   std::int64_t first = 0, end = 0;
@@ -42,7 +30,9 @@ struct HopRows {
 /// The first frame that this row and later ones depend on.
 std::int64_t first_frame_for(const ScoreLayout& layout, std::int64_t row);
 
-/// Combines the members' scores of one hop, and adds its rows to `rows`, with each class at its delay.
+/// Combines the members' scores of one hop, and adds its rows to `rows`, with each class at its delay. Each
+/// member is interpolated linearly between its frames' centres, a class takes the weighted mean of its
+/// members, the other kinds of member raise or lower that, and dips are bridged.
 void append_rows(const ScoreLayout& layout, std::span<const Share> shares,
                  std::span<const MemberFrames> members, HopRows range, Scores& rows);
 

@@ -209,11 +209,12 @@ class ShippedModel : public testing::TestWithParam<const char*> {
 TEST_P(ShippedModel, EqualsTheDefinitionInFloatsAndComesNearItInIntegers) {
   const std::vector<float> audio = seeded_audio(to_samples(5.3));
   const auto exact = Engine::Runtime::start(folder_, {{.kernels = false}}, 1);
+  const bool in_8_bits = std::ranges::contains(Manifest::load(folder_).members, 8, &MemberSpec::bits);
   for (const Samples hop : {11'000, 35'000}) {
     const Schedule schedule{to_samples(5), hop};
     const auto expected = by_definition(folder_, audio, schedule.window, every(hop, audio));
     expect_near(streamed(exact, schedule, audio), expected);
-    expect_near(streamed(Engine::open(folder_, "cpu"), schedule, audio), expected, 0.02);
+    expect_near(streamed(Engine::open(folder_, "cpu"), schedule, audio), expected, in_8_bits ? 0.02 : 1e-3);
   }
 }
 

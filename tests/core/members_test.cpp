@@ -18,14 +18,21 @@
 namespace sed::test {
 namespace {
 
+Scores combine(const ScoreLayout& layout, std::span<const Share> shares,
+               std::span<const MemberFrames> members, std::int64_t frames) {
+  Scores rows;
+  append_rows(layout, shares, members, {.end = frames, .frames = frames}, rows);
+  return rows;
+}
+
 TEST(Combine, InterpolatesWeighsEachClassAndThenBridges) {
   const ScoreLayout layout{{.labels = {"a", "b"}, .bridges = {100, 0}}, 100, {0, 0}};
   const std::vector<Share> shares{{100, {0, 1}, {1, 1}}, {100, {0}, {1}}, {200, {1}, {3}}};
   // Neither of the first two has a dip of one frame in "a", but their mean has.
   const std::vector<MemberFrames> members{
       {0, {1, 0.4, 0, 0.4, 0, 0.4, 0, 0.4}}, {0, {0, 0, 1, 0}}, {0, {0, 0.8}}};
-  EXPECT_THAT(combine(layout, shares, members, 0, 4),
-              Pointwise(FloatNear(1e-6), std::vector<float>{0.5, 0.5, 0.5, 0, 0.1, 0.25, 0.55, 0.7}));
+  EXPECT_THAT(combine(layout, shares, members, 4),
+              Pointwise(FloatNear(1e-6), std::vector<float>{0.5, 0.1, 0.5, 0.25, 0.5, 0.55, 0, 0.7}));
 }
 
 TEST(Combine, OtherMembersRaiseAndVetoTheMeanInOrder) {
@@ -33,8 +40,8 @@ TEST(Combine, OtherMembersRaiseAndVetoTheMeanInOrder) {
   const std::vector<Share> shares{
       {100, {0, 1}, {1, 1}, Combining::max}, {100, {0}, {1}, Combining::veto}, {100, {0}, {3}}};
   const std::vector<MemberFrames> members{{0, {0.2, 0.1, 0.8, 0.9}}, {0, {0, 0.75}}, {0, {0.6, 0.4}}};
-  EXPECT_THAT(combine(layout, shares, members, 0, 2),
-              Pointwise(FloatNear(1e-6), std::vector<float>{0.6, 0.2, 0.1, 0.9}));
+  EXPECT_THAT(combine(layout, shares, members, 2),
+              Pointwise(FloatNear(1e-6), std::vector<float>{0.6, 0.1, 0.2, 0.9}));
 }
 
 TEST(Combine, WhatIsTunedIsWhatRuns) {

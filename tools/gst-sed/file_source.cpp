@@ -28,6 +28,14 @@ FileSource::FileSource(std::span<const Input> files, GstElement* detector)
   gst_element_link(element(), detector);
 }
 
+bool FileSource::go_on_with(std::span<const Input> files) {
+  files_ = files;
+  layout_ = {};
+  position_ = pause_ = 0;
+  parts_.clear();
+  return gst_element_seek_simple(element(), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 0) != 0;
+}
+
 Samples FileSource::to_stream(std::int64_t frames) const {
   return frames == 0 ? 0 : static_cast<Samples>(gst_util_uint64_scale_int(frames, kSampleRate, layout_.rate));
 }

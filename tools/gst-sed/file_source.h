@@ -23,6 +23,9 @@ class FileSource final : public Source {
 
   FileSource(std::span<const Input> files, GstElement* detector);
 
+  /// Begins a new stream, once the last has ended. Returns false if it cannot.
+  bool go_on_with(std::span<const Input> files);
+
   /// Those that have been begun.
   std::size_t parts() const;
   Part part(std::size_t index) const;

@@ -2,10 +2,8 @@
 
 #include <ranges>
 
-#include "audio/track_chooser.h"
 #include "gst-sed/rules.h"
 #include "sed/error.h"
-#include "stream/messages.h"
 
 namespace sed::tools {
 namespace {
@@ -26,50 +24,22 @@ gst::Owned<GError> error_in(GstMessage* message) {
   return own(error);
 }
 
-/// "[LABEL=]SECONDS" as "[LABEL=]NANOSECONDS".
-std::vector<std::string> in_nanoseconds(std::vector<std::string> items) {
-  for (std::string& item : items) {
-    const std::size_t number = item.rfind('=') + 1;
-    item = std::format("{}{}", item.substr(0, number),
-                       std::llround(g_ascii_strtod(&item[number], nullptr) * GST_SECOND));
-  }
-  return items;
-}
-
 }  // namespace
 
-Job::Job(std::span<Input> inputs, const ModelInfo& model, Outputs& outputs, Console& console,
-         Listener listener)
+Job::Job(std::span<Input> inputs, std::unique_ptr<Pipeline> pipeline, const ModelInfo& model,
+         Outputs& outputs, Console& console, Listener listener)
     : inputs_(inputs),
       input_(inputs.front()),
       labels_(model.classes.labels),
       outputs_(outputs),
       console_(console),
       listener_(std::move(listener)),
-      pipeline_(GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(nullptr)))),
-      bus_(gst_element_get_bus(pipeline_.get())),
-      detector_(audio::make_element("sedbin")) {
-  gst_bin_add(GST_BIN(pipeline_.get()), detector_);
-  gst_pipeline_set_auto_flush_bus(GST_PIPELINE(pipeline_.get()), FALSE);
-
-  // Most messages only tell of state changes, and need not wake the main loop.
-  const auto filter = [](GstBus* /*bus*/, GstMessage* message, gpointer /*data*/) {
-    constexpr auto kWanted = GST_MESSAGE_ELEMENT | GST_MESSAGE_EOS | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING;
-    if ((GST_MESSAGE_TYPE(message) & kWanted) != 0 && !GST_MESSAGE_TYPE_IS_EXTENDED(message))
-      return GST_BUS_PASS;
-    gst_message_unref(message);
-    return GST_BUS_DROP;
-  };
-  gst_bus_set_sync_handler(bus_.get(), filter, nullptr, nullptr);
-  const auto on_message = [](GstBus* /*bus*/, GstMessage* message, gpointer self) -> gboolean {
-    static_cast<Job*>(self)->from_main_loop([=] { static_cast<Job*>(self)->handle(message); });
-    return G_SOURCE_CONTINUE;
-  };
-  gst_bus_add_watch(bus_.get(), on_message, this);
+      pipeline_(std::move(pipeline)) {
+  pipeline_->hand_over([this](GstMessage* message) { from_main_loop([&] { handle(message); }); });
   from_main_loop([&] {
     if (!input_.problem.empty()) return lose(input_.problem, true);
     try {
-      configure(model);
+      add_taps(model);
     } catch (const Error& error) {
       return lose(error.what(), true);
     }
@@ -77,12 +47,7 @@ Job::Job(std::span<Input> inputs, const ModelInfo& model, Outputs& outputs, Cons
   });
 }
 
-Job::~Job() {
-  cancel_timer();
-  gst_element_set_state(pipeline_.get(), GST_STATE_NULL);
-  gst_bus_remove_watch(bus_.get());
-  gst_bus_set_flushing(bus_.get(), TRUE);
-}
+Job::~Job() { cancel_timer(); }
 
 void Job::from_main_loop(const std::function<void()>& action) {
   try {
@@ -108,42 +73,15 @@ void Job::cancel_timer() {
   if (timer_ != 0) g_source_remove(std::exchange(timer_, 0));
 }
 
-void Job::configure(const ModelInfo& model) {
-  const Schedule schedule = schedule_of(input_, model);
-  const auto set = [this](const char* name, const auto& value) { gst::set_property(detector_, name, value); };
-  const auto set_time = [&](const char* name, Samples time) {
-    set(name, static_cast<guint64>(gst::to_time(time)));
-  };
-  set("model", model.folder.native());
-  set("device", input_.device);
-  set("threads", input_.threads);
-  set("channel", input_.channel);
-  if (schedule.hop) set_time("hop", *schedule.hop);
-  if (schedule.lookahead) set_time("lookahead", *schedule.lookahead);
-  set("classes", input_.classes);
-  set("thresholds", input_.thresholds);
-  set("holds", in_nanoseconds(input_.holds));
-  set("min-durations", in_nanoseconds(input_.min_durations));
-  set("min-levels", input_.min_levels);
-  // It names the clips, which in a joined stream are of many files.
-  set("stream-name", input_.join && input_.start ? Findings::source_of(input_) : input_.name);
-  set("timezone", input_.zone);
-  if (input_.start) set("start-time", static_cast<guint64>(input_.start->time_since_epoch().count()));
-  if (input_.pace != Input::Pace::unknown)
-    gst_util_set_object_arg(G_OBJECT(detector_), "live", input_.is_live() ? "true" : "false");
-  if (input_.pace != Input::Pace::recording)
-    set_time("status-interval", outputs_.status_interval_for(input_));
-  if (!input_.clips_folder.empty())
-    set("clip-location", std::filesystem::absolute(input_.clips_folder).lexically_normal().native());
-  set_time("clip-before", input_.before);
-  set_time("clip-after", input_.after);
-
+void Job::add_taps(const ModelInfo& model) {
   if (!input_.scores_file.empty()) score_file_.emplace(input_, labels_);
   if (std::ranges::any_of(inputs_, [](const Input& input) { return !input.scores_file.empty(); }))
-    score_tap_.emplace(detector_, [this](Samples time, auto scores) { add_scores(time, scores); });
+    score_tap_.emplace(pipeline_->detector(),
+                       [this](Samples time, auto scores) { add_scores(time, scores); });
   if (!input_.plot.empty())
     plot_.emplace(input_.plot, input_.name,
-                  input_.classes.empty() ? input_.classes : reported_labels(input_, model), detector_);
+                  input_.classes.empty() ? input_.classes : reported_labels(input_, model),
+                  pipeline_->detector());
 }
 
 bool Job::reload(const ModelInfo& model) {
@@ -152,7 +90,7 @@ bool Job::reload(const ModelInfo& model) {
     return false;
   }
   gboolean is_reloaded = FALSE;
-  g_signal_emit_by_name(detector_, "reload", &is_reloaded);
+  g_signal_emit_by_name(pipeline_->detector(), "reload", &is_reloaded);
   return is_reloaded != 0;
 }
 
@@ -161,33 +99,29 @@ void Job::connect() {
     after(kConnectTimeoutMs, [this] { lose("It sends no audio.", false); });
   connected_at_ = std::chrono::steady_clock::now();
   try {
-    source_ = input_.kind == Input::Kind::file ? std::make_unique<FileSource>(inputs_, detector_)
-                                               : make_source(input_, detector_);
+    const bool plays = pipeline_->play(inputs_);
+    files_ = pipeline_->files();
+    if (plays) return;
   } catch (const Error& error) {
     return lose(error.what(), !has_heard_);
   }
-  files_ = dynamic_cast<FileSource*>(source_.get());
-  if (gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE) return;
-  const auto message = own(gst_bus_pop_filtered(bus_.get(), GST_MESSAGE_ERROR));
+  const auto message = pipeline_->pop(GST_MESSAGE_ERROR);
   message ? handle_error(message.get()) : lose("It cannot be opened.", !has_heard_);
 }
 
 void Job::disconnect() {
   cancel_timer();
   is_connected_ = false;
-  // In READY the detector keeps its model, whatever has become of the files.
-  gst_element_set_state(pipeline_.get(),
-                        GST_STATE(detector_) >= GST_STATE_READY ? GST_STATE_READY : GST_STATE_NULL);
-  if (source_) gst_element_set_state(source_->element(), GST_STATE_NULL);
-  if (source_ && !files_) {
-    gst_bin_remove(GST_BIN(pipeline_.get()), source_->element());
-    source_.reset();
-  }
-  while (const auto message = own(gst_bus_pop(bus_.get()))) {
+  pipeline_->stop();
+  while (const auto message = pipeline_->pop()) {
     if (GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_ELEMENT)
       pass_on(gst_message_get_structure(message.get()));
     if (GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_WARNING) handle(message.get());
   }
+}
+
+bool Job::is_from_detector(GstMessage* message) const {
+  return gst_object_has_as_ancestor(message->src, GST_OBJECT(pipeline_->detector())) != 0;
 }
 
 void Job::handle(GstMessage* message) {
@@ -196,10 +130,7 @@ void Job::handle(GstMessage* message) {
       if (pass_on(gst_message_get_structure(message)) == "no-input") lose("It has stopped sending.", false);
       break;
     case GST_MESSAGE_WARNING:
-      // The session has told of a GPU that was passed over.
-      if (gst_object_has_as_ancestor(message->src, GST_OBJECT(detector_)) != 0 &&
-          g_error_matches(error_in(message).get(), GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_INIT) == 0)
-        console_.tell(input_, error_in(message)->message);
+      if (is_from_detector(message)) console_.tell(input_, error_in(message)->message);
       break;
     case GST_MESSAGE_EOS:
       input_.is_live() && !was_a_download() ? lose("It has ended.", false) : end(State::done);
@@ -210,15 +141,15 @@ void Job::handle(GstMessage* message) {
 }
 
 void Job::handle_error(GstMessage* message) {
-  if (state_ != State::running || !source_) return;
+  if (state_ != State::running || pipeline_->source() == nullptr) return;
   const auto error = error_in(message);
-  const bool is_ours = gst_object_has_as_ancestor(message->src, GST_OBJECT(detector_)) != 0;
+  const bool is_ours = is_from_detector(message);
   const bool is_refused =
       g_error_matches(error.get(), GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_AUTHORIZED) != 0;
   // Trying again mends neither our own settings, nor a password, nor a microphone that was never there.
   const bool hopeless = !has_heard_ && (is_ours || is_refused || input_.kind == Input::Kind::microphone);
   const guint wait_ms = std::clamp(2 * retry_ms_, kFirstRefusedRetryMs, kLongestRefusedRetryMs);
-  lose(is_ours ? error->message : source_->explain(*error), hopeless);
+  lose(is_ours ? error->message : pipeline_->source()->explain(*error), hopeless);
   if (is_refused && state_ == State::running) after(retry_ms_ = wait_ms, [this] { connect(); });
 }
 
@@ -227,7 +158,7 @@ std::string Job::pass_on(const GstStructure* structure) {
   if (const auto clip = gst::read_clip(structure)) pass_on(*clip);
   auto status = gst::read_status(structure);
   if (!status) return "";
-  if (status->state == "listening" && !is_connected_ && source_) begin_to_hear();
+  if (status->state == "listening" && !is_connected_ && pipeline_->source() != nullptr) begin_to_hear();
   status->stream = input_.name;
   outputs_.report(input_, *status);
   return status->state;
@@ -235,6 +166,7 @@ std::string Job::pass_on(const GstStructure* structure) {
 
 /// An event belongs to the file in which it begins, and has that file's times.
 void Job::pass_on(Event event) {
+  event.id = pipeline_->own_id(event.id);
   if (plot_) plot_->add(event);
   const std::size_t index = files_ == nullptr                   ? 0
                             : part_of_event_.contains(event.id) ? part_of_event_[event.id]
@@ -253,8 +185,10 @@ void Job::pass_on(Event event) {
 
 void Job::pass_on(const ClipRecord& clip) {
   std::map<std::size_t, std::vector<std::uint64_t>> ids_by_part;
-  for (const std::uint64_t id : clip.ids)
+  for (const std::uint64_t posted : clip.ids) {
+    const std::uint64_t id = pipeline_->own_id(posted);
     ids_by_part[part_of_event_.contains(id) ? part_of_event_[id] : 0].push_back(id);
+  }
   for (const auto& [index, ids] : ids_by_part) {
     const Samples begin = files_ != nullptr ? files_->part(index).begin : 0;
     outputs_.report(inputs_[index], ClipRecord{.stream = inputs_[index].name,
@@ -272,10 +206,10 @@ void Job::begin_to_hear() {
   retry_ms_ = 0;
   last_cause_.clear();
   if (!std::exchange(has_heard_, true)) {
-    for (const std::string& note : source_->notes()) console_.tell(input_, note);
+    for (const std::string& note : pipeline_->source()->notes()) console_.tell(input_, note);
   }
   if (input_.pace != Input::Pace::unknown) return;
-  input_.pace = source_->is_recording() ? Input::Pace::recording : Input::Pace::live;
+  input_.pace = pipeline_->source()->is_recording() ? Input::Pace::recording : Input::Pace::live;
   may_be_a_download_ = !input_.is_from_config;
   listener_.on_change();
 }
@@ -284,7 +218,8 @@ void Job::begin_to_hear() {
 bool Job::was_a_download() const {
   constexpr int kFasterBy = 3;
   gint64 heard = 0;
-  return may_be_a_download_ && gst_element_query_position(pipeline_.get(), GST_FORMAT_TIME, &heard) != 0 &&
+  return may_be_a_download_ &&
+         gst_element_query_position(pipeline_->element(), GST_FORMAT_TIME, &heard) != 0 &&
          std::chrono::nanoseconds(heard) > kFasterBy * (std::chrono::steady_clock::now() - connected_at_);
 }
 
@@ -337,7 +272,7 @@ void Job::end(State state) {
   from_main_loop([this] {
     if (input_.is_live() && is_connected_) report_state("stopped");
   });
-  from_main_loop([this] { disconnect(); });
+  if (files_ == nullptr || state != State::done) from_main_loop([this] { disconnect(); });
   bool is_whole = true;
   for (std::size_t index = 0; index < inputs_.size(); ++index)
     is_whole &= complete(index, state == State::done);
@@ -366,8 +301,8 @@ double Job::progress() const {
   if (files_ != nullptr) return std::max(0.0, static_cast<double>(files_->parts()) - 1 + files_->progress());
   gint64 position = 0;
   gint64 duration = 0;
-  const bool known = gst_element_query_position(pipeline_.get(), GST_FORMAT_TIME, &position) != 0 &&
-                     gst_element_query_duration(pipeline_.get(), GST_FORMAT_TIME, &duration) != 0 &&
+  const bool known = gst_element_query_position(pipeline_->element(), GST_FORMAT_TIME, &position) != 0 &&
+                     gst_element_query_duration(pipeline_->element(), GST_FORMAT_TIME, &duration) != 0 &&
                      duration > 0;
   return known ? std::min(1.0, static_cast<double>(position) / static_cast<double>(duration)) : 0;
 }

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "gst-sed/file_source.h"
 #include "gst-sed/outputs.h"
+#include "gst-sed/pipeline.h"
 #include "gst-sed/plot.h"
 #include "gst-sed/score_file.h"
 
 namespace sed::tools {
 
-/// One stream's pipeline, driven by the main loop. Its inputs are one, or files that follow each other. A
+/// One stream, driven by the main loop. Its inputs are one, or files that follow each other. A
 /// live input that is lost is tried again, at growing intervals.
 class Job {
  public:
@@ -20,7 +20,8 @@ class Job {
     std::function<void(std::exception_ptr)> on_fatal;
   };
 
-  Job(std::span<Input> inputs, const ModelInfo& model, Outputs& outputs, Console& console, Listener listener);
+  Job(std::span<Input> inputs, std::unique_ptr<Pipeline> pipeline, const ModelInfo& model, Outputs& outputs,
+      Console& console, Listener listener);
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
   ~Job();
@@ -30,16 +31,20 @@ class Job {
   /// Takes on the model as it now is on disk. Returns false, having said why, if it keeps the old one.
   bool reload(const ModelInfo& model);
 
+  /// For another job, once this one has ended.
+  std::unique_ptr<Pipeline> release_pipeline() { return std::move(pipeline_); }
+
   std::span<const Input> inputs() const { return inputs_; }
   State state() const { return state_; }
   /// How many of its recordings have been heard, the open one by its share.
   double progress() const;
 
  private:
-  void configure(const ModelInfo& model);
+  void add_taps(const ModelInfo& model);
   void connect();
   /// Stops the pipeline and passes on its last events.
   void disconnect();
+  bool is_from_detector(GstMessage* message) const;
   void handle(GstMessage* message);
   void handle_error(GstMessage* message);
   /// Returns the state, if it is a status.
@@ -72,12 +77,8 @@ class Job {
   std::optional<ScoreFile> score_file_;
   std::size_t score_part_ = 0;
   std::optional<Plot> plot_;
-  std::unique_ptr<Source> source_;
-  FileSource* files_ = nullptr;  // the source, if it is one
-
-  gst::Owned<GstElement> pipeline_;
-  gst::Owned<GstBus> bus_;
-  GstElement* detector_ = nullptr;  // stays across reconnections, so that ids keep rising
+  std::unique_ptr<Pipeline> pipeline_;
+  const FileSource* files_ = nullptr;  // its source, once that plays these files
 
   /// The file in which each event began, while a clip of it may come.
   std::map<std::uint64_t, std::size_t> part_of_event_;

@@ -17,6 +17,12 @@ void tap(GstElement* detector, const char* signal, std::function<void(GstSample*
       [](gpointer data, GClosure* /*closure*/) { delete static_cast<Watch*>(data); }, G_CONNECT_DEFAULT);
 }
 
+void remove_taps(GstElement* detector) {
+  while (const gulong id =
+             g_signal_handler_find(detector, G_SIGNAL_MATCH_UNBLOCKED, 0, 0, nullptr, nullptr, nullptr))
+    g_signal_handler_disconnect(detector, id);
+}
+
 ScoreTap::ScoreTap(GstElement* detector, Receiver receiver) {
   tap(detector, "scores", [this, receiver = std::move(receiver)](GstSample* sample, Samples time) {
     GstBuffer* buffer = gst_sample_get_buffer(sample);

@@ -10,6 +10,7 @@ namespace sed::tools {
 /// Calls `watch` on a streaming thread with each sample of one of sedbin's signals, and its start in the
 /// stream. An exception becomes an error on the bus, and ends the calls.
 void tap(GstElement* detector, const char* signal, std::function<void(GstSample*, Samples)> watch);
+void remove_taps(GstElement* detector);
 
 /// Follows sedbin's filtered scores, frame by frame and without the classes' delays.
 class ScoreTap {

@@ -113,6 +113,14 @@ void Session::read_logs() {
   }
 }
 
+std::unique_ptr<Pipeline> Session::pipeline_for(const Input& input) {
+  const std::shared_ptr<Engine>& engine = engine_of(input);
+  for (std::unique_ptr<Pipeline>& spare : spare_) {
+    if (spare && spare->suits(input, *engine)) return std::move(spare);
+  }
+  return std::make_unique<Pipeline>(input, engine, outputs_->status_interval_for(input));
+}
+
 void Session::start(std::size_t first) {
   std::size_t count = 1;
   while (first + count < inputs_.size() && inputs_[first + count].follows) ++count;
@@ -120,13 +128,13 @@ void Session::start(std::size_t first) {
   const Job::Listener listener{
       [this] { changed_ = true; },
       [this](std::exception_ptr error) { fatal_ = fatal_ ? fatal_ : std::move(error); }};
-  jobs_.emplace_back(std::span(inputs_).subspan(first, count), engine_of(inputs_[first])->model(), *outputs_,
-                     *console_, listener);
+  jobs_.emplace_back(std::span(inputs_).subspan(first, count), pipeline_for(inputs_[first]),
+                     engine_of(inputs_[first])->model(), *outputs_, *console_, listener);
 }
 
 void Session::refill() {
   while (std::exchange(changed_, false) && !fatal_) {
-    jobs_.remove_if([&](const Job& job) {
+    jobs_.remove_if([&](Job& job) {
       if (job.state() == Job::State::running) return false;
       failed_ |= job.state() == Job::State::failed;
       for (const Input& input : job.inputs()) {
@@ -134,6 +142,7 @@ void Session::refill() {
         bytes_done_ += bytes_[&input];
         ++files_done_;
       }
+      spare_.push_back(job.release_pipeline());
       return true;
     });
     auto open = std::ranges::count_if(jobs_, [](const Job& job) {
@@ -141,6 +150,7 @@ void Session::refill() {
       return input.pace == Input::Pace::recording || (!input.is_live() && !input.is_from_config);
     });
     for (; !waiting_.empty() && open++ < most_files_; waiting_.pop_front()) start(waiting_.front());
+    spare_.clear();
   }
 }
 

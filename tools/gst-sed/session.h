@@ -20,6 +20,7 @@ class Session {
  private:
   std::shared_ptr<Engine>& engine_of(const Input& input) { return engines_[{input.model, input.device}]; }
   void read_logs();
+  std::unique_ptr<Pipeline> pipeline_for(const Input& input);
   /// With the files that follow it.
   void start(std::size_t first);
   /// Clears away the jobs that have ended, and opens the next files.
@@ -33,6 +34,8 @@ class Session {
   std::map<std::pair<std::string, std::string>, std::shared_ptr<Engine>> engines_;
   std::optional<Outputs> outputs_;
   std::list<Job> jobs_;
+  /// Of the jobs that have just ended.
+  std::vector<std::unique_ptr<Pipeline>> spare_;
   /// Those that have not been started, in order.
   std::deque<std::size_t> waiting_;
 

@@ -4,8 +4,6 @@
 #include <ATen/core/grad_mode.h>
 
 #include "common/fail.h"
-#include "model/locate.h"
-#include "training/learning/image_weights.h"
 #include "training/learning/validation.h"
 
 namespace sed::training {
@@ -52,7 +50,9 @@ Learner::Learner(const ModelFolder& folder, const Dataset& dataset, std::size_t 
   steps_ = epoch_steps_ * settings_.epochs;
 
   const std::uint64_t seed = Random(recipe.seed, name_, 0).bits();
-  student_ = folder.build(member, weights_.emplace(starting_weights(), seed, folder.device()));
+  weights_.emplace(saved_.empty() ? folder.starting_weights(member) : section(saved_, "student/"), seed,
+                   folder.device());
+  student_ = folder.build(member, *weights_);
   head_weights_.emplace(section(saved_, "distillation/"), seed + 1, folder.device());
   if (settings_.regime == Regime::mean_teacher) {
     const nets::Tensors start = saved_.empty() ? weights_->trained() : section(saved_, "teacher/");
@@ -71,21 +71,6 @@ Learner::Learner(const ModelFolder& folder, const Dataset& dataset, std::size_t 
     if (nets::Tensors kept = section(saved_, kept_prefix(recipe, m)); !kept.empty())
       kept_[m] = std::move(kept);
   }
-}
-
-nets::Tensors Learner::starting_weights() const {
-  if (!saved_.empty()) return section(saved_, "student/");
-  if (!settings_.start_from_model.empty())
-    return folder_.start_from_model(member_, settings_.start_from_model);
-  if (settings_.start_from.empty()) return {};
-  nets::Weights blank({}, 0, at::kCPU);
-  folder_.build(member_, blank);
-  const std::filesystem::path file = locate(folder_.recipe().manifest.backbone(settings_.start_from));
-  nets::Tensors start = adapt_image_weights(nets::load_tensors(file), blank.trained());
-  if (std::ranges::none_of(start, [&](const auto& entry) { return blank.trained().contains(entry.first); })) {
-    fail("The member {} cannot start from {}: they have no layer in common.", name_, settings_.start_from);
-  }
-  return start;
 }
 
 void Learner::add_needs(Batches::Needs& needs) const {

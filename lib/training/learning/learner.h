@@ -27,7 +27,6 @@ class Learner {
   void finish() const;
 
  private:
-  nets::Tensors starting_weights() const;
   double rate() const;
   void update_mean_teacher() const;
   Validation end_epoch(const Batches& batches);

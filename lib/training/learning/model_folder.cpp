@@ -5,7 +5,9 @@
 #include "common/fail.h"
 #include "common/text.h"
 #include "engine/loaded_model.h"
+#include "model/locate.h"
 #include "sed/names.h"
+#include "training/learning/image_weights.h"
 
 namespace sed::training {
 namespace fs = std::filesystem;
@@ -106,6 +108,22 @@ nets::Tensors ModelFolder::load_from_model(std::size_t member, const std::string
   return load(find_model(model) / weights_path(member).filename(), member, metadata);
 }
 
+nets::Tensors ModelFolder::starting_weights(std::size_t member) const {
+  const TrainingSettings& settings = recipe_.training[member];
+  if (!settings.start_from_model.empty()) return start_from_model(member, settings.start_from_model);
+  if (settings.start_from.empty()) return {};
+  const fs::path file = locate(recipe_.manifest.backbone(settings.start_from));
+  nets::Weights blank({}, 0, at::kCPU);
+  build(member, blank);
+  nets::Tensors start = adapt_image_weights(nets::load_tensors(file), blank.trained());
+  if (std::ranges::none_of(start, [&](const auto& entry) { return blank.trained().contains(entry.first); })) {
+    fail("The member {} cannot start from {}: they have no layer in common.",
+         recipe_.manifest.members[member].name, settings.start_from);
+  }
+  return start;
+}
+
+/// Labels and options may differ.
 nets::Tensors ModelFolder::start_from_model(std::size_t member, const std::string& model) const {
   const fs::path folder = find_model(model);
   const Manifest other = Manifest::load(folder);

@@ -22,8 +22,8 @@ class ModelFolder {
   void finish(std::size_t member, const nets::Tensors& tensors) const;
   /// The weights of the member of the same name in another model.
   nets::Tensors load_from_model(std::size_t member, const std::string& model) const;
-  /// The same as a start for training, for which labels and options may differ.
-  nets::Tensors start_from_model(std::size_t member, const std::string& model) const;
+  /// What the recipe has a member start from. Empty for a random start.
+  nets::Tensors starting_weights(std::size_t member) const;
   /// Writes model.toml once every member is finished, unless it is there already.
   bool complete() const;
 
@@ -37,6 +37,7 @@ class ModelFolder {
   std::unique_ptr<nets::Network> build_frozen(std::size_t member, const nets::Tensors& tensors) const;
 
  private:
+  nets::Tensors start_from_model(std::size_t member, const std::string& model) const;
   std::filesystem::path weights_path(std::size_t member) const;
   std::filesystem::path checkpoint_path(std::size_t member) const;
   /// What a member's weights must agree on with the recipe.

@@ -9,7 +9,6 @@
 
 #include "common/fail.h"
 #include "engine/device.h"
-#include "model/locate.h"
 #include "sed/names.h"
 #include "training/data/survey.h"
 #include "training/learning/learner.h"
@@ -160,11 +159,7 @@ bool train(const Recipe& recipe, const TrainingJob& job) try {
       return true;
     }
     // Built now, so that a wrong option or a missing backbone shows before hours of training.
-    const bool resumes = folder.has_checkpoint(member);
-    if (!resumes && !settings.start_from.empty()) locate(recipe.manifest.backbone(settings.start_from));
-    nets::Weights weights(resumes || settings.start_from_model.empty()
-                              ? nets::Tensors()
-                              : folder.start_from_model(member, settings.start_from_model),
+    nets::Weights weights(folder.has_checkpoint(member) ? nets::Tensors() : folder.starting_weights(member),
                           Random(recipe.seed, recipe.manifest.members[member].name, 0).bits(), at::kCPU);
     folder.build(member, weights);
     const bool untrained = weights.trained().empty() || settings.epochs == 0;

@@ -113,12 +113,12 @@ Audio smoke_alarm(Random& random) {
   const double hz = low ? random.uniform(460, 580) : random.uniform(kPiezoHz.least, kPiezoHz.most);
   const double choice = random.uniform();
   Rhythm rhythm = temporal_three(random);
-  if (choice < 0.15) {  // four quick pulses, which mean carbon monoxide
+  if (choice < 0.27) {  // four quick pulses, which mean carbon monoxide
     rhythm = {.count = 4,
               .on = random.uniform(0.08, 0.13),
               .off = random.uniform(0.08, 0.12),
               .pause = random.uniform(3, 5.5)};
-  } else if (choice < 0.45 && !low) {  // the even pulsing of older and of European ones
+  } else if (choice < 0.54 && !low) {  // the even pulsing of older and of European ones
     const double period = random.log_uniform(0.13, 0.8);
     const double on = period * random.uniform(0.5, 0.85);
     rhythm = {.count = kEndless, .on = on, .off = period - on, .pause = 0};
