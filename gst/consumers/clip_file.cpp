@@ -84,6 +84,7 @@ ClipFile::ClipFile(const fs::path& folder, const std::string& name, ClipFormat f
   }
   FLAC__StreamMetadata* tags = tags_.get();
   FLAC__stream_encoder_set_metadata(encoder_.get(), &tags, 1);
+  FLAC__stream_encoder_set_compression_level(encoder_.get(), 2);  // the highest without linear prediction
   FLAC__stream_encoder_set_streamable_subset(encoder_.get(), 0);  // it leaves out some rates
   FLAC__stream_encoder_set_sample_rate(encoder_.get(), format.rate);
   FLAC__stream_encoder_set_channels(encoder_.get(), format.channels);

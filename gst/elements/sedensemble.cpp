@@ -66,7 +66,11 @@ struct Settings {
   }
 
   Schedule schedule() const {
-    return {to_sample_count(window), if_set(hop), if_set(lookahead), to_sample_count(rest)};
+    return {.window = to_sample_count(window),
+            .hop = if_set(hop),
+            .lookahead = if_set(lookahead),
+            .rest = to_sample_count(rest),
+            .lends_thread = true};
   }
   bool operator==(const Settings&) const = default;
 };

@@ -8,6 +8,11 @@
 #include "common/thread_limit.h"
 
 namespace sed {
+namespace {
+
+constexpr std::chrono::milliseconds kLongIdle(10);
+
+}  // namespace
 
 Batcher::Batcher(Work work, Samples capacity) : work_(std::move(work)), capacity_(capacity) {}
 
@@ -25,13 +30,27 @@ void Batcher::allow_threads(int threads) {
   most_threads_ = std::max(most_threads_, threads);
 }
 
-void Batcher::run(Hop& hop) {
+void Batcher::run(Hop& hop, bool lends_thread) {
   std::unique_lock lock(mutex_);
-  if (busy_ == std::ssize(workers_) && busy_ < most_threads_) workers_.emplace_back(&Batcher::serve, this);
+  // A lone stream gains no batch, and waking a worker would add a fifth to the cost of its hop.
+  const bool is_lone =
+      busy_ == 0 && waiting_.empty() && (latest_ == &hop || Clock::now() - idle_since_ > kLongIdle);
+  latest_ = &hop;
   std::future<void> done = waiting_.emplace_back(Ticket{&hop}).done.get_future();
+  if (lends_thread && is_lone) {
+    const ThreadLimit one_thread(1);
+    run_batch(lock);
+  }
+  if (!waiting_.empty()) call_worker(lock);
+  if (lock) lock.unlock();
+  done.get();
+}
+
+void Batcher::call_worker(std::unique_lock<std::mutex>& lock) {
+  if (busy_ >= most_threads_) return;
+  if (std::ssize(workers_) <= busy_) workers_.emplace_back(&Batcher::serve, this);
   lock.unlock();
   arrived_.notify_one();
-  done.get();
 }
 
 std::vector<Batcher::Ticket> Batcher::take_batch() {
@@ -45,28 +64,34 @@ std::vector<Batcher::Ticket> Batcher::take_batch() {
   return batch;
 }
 
+void Batcher::run_batch(std::unique_lock<std::mutex>& lock) {
+  std::vector<Ticket> batch = take_batch();
+  ++busy_;
+  lock.unlock();
+
+  std::vector<Hop*> hops;
+  for (const Ticket& ticket : batch) hops.push_back(ticket.hop);
+  std::exception_ptr error;
+  try {
+    const ExitGate gate;
+    work_(hops);
+  } catch (...) {
+    error = std::current_exception();
+  }
+  --busy_;
+  for (Ticket& ticket : batch) error ? ticket.done.set_exception(error) : ticket.done.set_value();
+  lock.lock();
+  idle_since_ = Clock::now();
+}
+
 void Batcher::serve() {
   pthread_setname_np(pthread_self(), "sed-engine");
   const ThreadLimit one_thread(1);
+  std::unique_lock lock(mutex_);
   while (true) {
-    std::unique_lock lock(mutex_);
-    arrived_.wait(lock, [&] { return stopping_ || !waiting_.empty(); });
+    arrived_.wait(lock, [&] { return stopping_ || (!waiting_.empty() && busy_ < most_threads_); });
     if (stopping_) return;
-    std::vector<Ticket> batch = take_batch();
-    ++busy_;
-    lock.unlock();
-
-    std::vector<Hop*> hops;
-    for (const Ticket& ticket : batch) hops.push_back(ticket.hop);
-    std::exception_ptr error;
-    try {
-      const ExitGate gate;
-      work_(hops);
-    } catch (...) {
-      error = std::current_exception();
-    }
-    --busy_;
-    for (Ticket& ticket : batch) error ? ticket.done.set_exception(error) : ticket.done.set_value();
+    run_batch(lock);
   }
 }
 

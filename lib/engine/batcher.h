@@ -26,10 +26,12 @@ class Batcher {
 
   /// Raises the number of threads that may be started.
   void allow_threads(int threads);
-  /// Returns when the hop has been run, or throws what its batch threw.
-  void run(Hop& hop);
+  /// Returns when the hop has been run, or throws what its batch threw. With `lends_thread`, an idle engine
+  /// runs it on the caller's.
+  void run(Hop& hop, bool lends_thread);
 
  private:
+  using Clock = std::chrono::steady_clock;
   struct Ticket {
     Hop* hop;
     std::promise<void> done = {};
@@ -37,6 +39,10 @@ class Batcher {
 
   void serve();
   std::vector<Ticket> take_batch();
+  /// It holds the lock before and after.
+  void run_batch(std::unique_lock<std::mutex>& lock);
+  /// It may give up the lock.
+  void call_worker(std::unique_lock<std::mutex>& lock);
 
   Work work_;
   Samples capacity_;
@@ -47,6 +53,8 @@ class Batcher {
   std::deque<Ticket> waiting_;
   std::vector<std::thread> workers_;
   int most_threads_ = 1;
+  Clock::time_point idle_since_ = Clock::now();
+  const Hop* latest_ = nullptr;
   bool stopping_ = false;
 };
 

@@ -14,7 +14,9 @@ constexpr Samples kLongestWindow = Samples{60} * kSampleRate;
 }  // namespace
 
 SlidingWindow::SlidingWindow(std::shared_ptr<Engine> engine, const Schedule& schedule)
-    : engine_(std::move(engine)), window_(schedule.window) {
+    : engine_(std::move(engine)),
+      window_(schedule.window),
+      lends_thread_(schedule.lends_thread && engine_->device() == "cpu") {
   const ModelInfo& model = engine_->model();
   hop_ = schedule.hop.value_or(model.hop);
   layout_ = {.classes = model.classes, .frame = model.frame};
@@ -108,7 +110,7 @@ void SlidingWindow::run_until(Samples end) {
   for (std::size_t i = 0; i < features.frames.size(); ++i)
     features.frames[i].assign_range(waiting(i, features.begin, end));
   job_.wanted_from = first_frame_for(layout_, rows_) * layout_.frame;
-  engine_->runtime().batcher().run(job_);
+  engine_->runtime().batcher().run(job_, lends_thread_);
 }
 
 }  // namespace sed

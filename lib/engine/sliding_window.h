@@ -39,6 +39,7 @@ class SlidingWindow {
 
   std::shared_ptr<Engine> engine_;
   Samples window_;
+  bool lends_thread_;
   Samples hop_ = 0;
   Samples longest_pass_ = 0, longest_rest_ = 0;  // whole hops
   ScoreLayout layout_;

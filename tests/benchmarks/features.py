@@ -7,13 +7,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import seeded
 import soundfile
 from litert import paced
-from measure import RATE, run, write_wav
+from measure import RATE, output_of, run, write_wav
 
-# Every frame is an event, which is the most work that clips and messages can have.
-BUSY = ["--class", "Dog", "--threshold", "0"]
+BUSY = ["--class", "Alarm_bell_ringing", "--hold", "0"]
+
+
+def beeping(seconds: int) -> seeded.Floats:
+    """An event every 2 s, so that messages never stop and clips hold all of the audio."""
+    times = np.arange(seconds * RATE) / RATE
+    beeps = np.sin(2 * np.pi * 2048 * times) * (times % 2 < 0.6) * (times % 0.15 < 0.075)
+    return np.asarray(0.3 * beeps + 0.01 * seeded.noise("room", len(times)), np.float32)
 
 
 @contextmanager
@@ -29,8 +36,11 @@ def broker() -> Iterator[str]:
 
 
 def on_files(folder: Path, minutes: int, mqtt: str) -> None:
+    (folder / "recorder").mkdir(parents=True)
+    minute = beeping(60)
     for i in range(minutes):
-        write_wav(folder / f"recorder/20261214_{i // 60:02}{i % 60:02}00.wav", 60, i)
+        soundfile.write(folder / f"recorder/20261214_{i // 60:02}{i % 60:02}00.wav", minute, RATE)
+    print(output_of("gst-sed", *BUSY, folder / "recorder").count("onset"), f"events in {minutes} min")
     for name, options in {
         "plain": [],
         "--join": ["--join"],
@@ -50,7 +60,7 @@ def features(folder: Path) -> None:
     with broker() as mqtt:
         for minutes in (1, 120):
             on_files(folder / str(minutes), minutes, mqtt)
-        soundfile.write(folder / "stream.wav", seeded.audio(90 * RATE), RATE, subtype="FLOAT")
+        soundfile.write(folder / "stream.wav", beeping(90), RATE, subtype="FLOAT")
         stream = (folder / "stream.wav").read_bytes()
         command = ["gst-sed", "--live", *BUSY, "--output", "/dev/null", "/dev/stdin"]
         monitor = [*command, "--clips", str(folder / "clips"), "--mqtt", mqtt]

@@ -249,6 +249,23 @@ TEST_F(Files, OneBadFileDoesNotStopTheOthers) {
               ElementsAre(testing::_, IsOffset("in/2 ü#%.WAV", 1, 2), testing::_, IsOffset("a.wav", 1, 2)));
 }
 
+// With one job, each file but the first gets the pipeline of the one before.
+TEST_F(Files, AFileGivesTheSameAfterAnyOtherAsAlone) {
+  record("b.wav", 2, {{kLow, 0, 2}});
+  encode("audio/x-raw,rate=44100,channels=2 ! flacenc ! filesink location=c.flac");
+  ASSERT_THAT(shell("echo junk >d.wav; cp c.flac e.flac; cp a.wav 20261214_120000.wav; cp a.wav g.wav"),
+              Succeeds());
+  record("f.wav", 0.15, {{kLow, 0, 0.15}});
+  const std::string files = "a.wav b.wav c.flac d.wav e.flac 20261214_120000.wav f.wav g.wav";
+  const std::string command =
+      std::format("gst-sed --model {} --format jsonl --scores . --clips .", tone_model());
+  shell(std::format("mkdir one all; cd one; for f in {}; do {} ../$f; done >log", files, command));
+  shell(std::format("cd all; {} --jobs 1 $(printf '../%s ' {}) >log", command, files));
+  ASSERT_THAT(shell("sed -i 's,/one/,/all/,' one/log"), Succeeds());
+  EXPECT_GE(lines_of_type(read("all/log"), "clip").size(), 6U);
+  EXPECT_EQ(shell("diff -r -x '.*' one all").out, "");
+}
+
 TEST_F(Files, AnOutputIsReplacedOnlyByARunThatHeardSomething) {
   scratch_.write("events.tsv", "earlier\n");
   gst_sed("--format tsv --output events.tsv missing.wav");

@@ -53,6 +53,9 @@ struct Schedule {
   /// While the audio is a steady background and all scores are low, hops on the CPU wait up to so long, and
   /// are then run together.
   Samples rest = 0;
+  /// Whether an idle engine may compute on the caller's thread, which saves two wake-ups a hop. LibTorch then
+  /// overwrites that thread's OpenMP settings.
+  bool lends_thread = false;
 
   /// Long hops for recordings, where nobody waits for the answer.
   static Schedule for_files(const ModelInfo& model);
