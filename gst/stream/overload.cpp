@@ -17,6 +17,8 @@ using Clock = std::chrono::steady_clock;
 constexpr GstClockTime kPrerollRoom = 60 * GST_SECOND;
 // Audio that is further than this ahead of the clock can wait without being heard to.
 constexpr GstClockTimeDiff kSafeLead = 500 * GST_MSECOND;
+// A file fills the backlog at every buffer, and asking upstream each time would slow it.
+constexpr auto kLookInterval = std::chrono::milliseconds(100);
 constexpr auto kWarningInterval = std::chrono::seconds(10);
 
 }  // namespace
@@ -47,6 +49,7 @@ void Admission::start_segment(GstEvent* event) {
 }
 
 void Admission::look_upstream() {
+  looked_at_ = Clock::now();
   live_ = upstream_is_live(sink_pad_);
   passed_on_ = Report::ask(sink_pad_).passed_on;
   skips_ = overload_ == Overload::skip ||
@@ -60,7 +63,7 @@ void Admission::admit(GstBuffer* buffer) {
 
 bool Admission::make_room(GstBuffer* buffer) {
   if (backlog_.wait_for_room(max_lag_, Backlog::Deadline{})) return true;
-  look_upstream();
+  if (skips_ || Clock::now() - looked_at_ > kLookInterval) look_upstream();
   const bool live = live_.value_or(false);
   if (skips_ && (live || overload_ == Overload::skip)) return false;
 

@@ -41,6 +41,7 @@ class Admission {
   GstSegment segment_{};
   std::optional<bool> live_;
   bool passed_on_ = false;
+  std::chrono::steady_clock::time_point looked_at_;
   std::optional<std::chrono::steady_clock::time_point> warned_at_;
   std::atomic<bool> skips_ = false;
   std::atomic<GstClockTime> skipped_ = 0;

@@ -17,7 +17,7 @@ float to_level(double power) { return std::max(kSilentLevel, 10 * std::log10(sta
 /// Of kLevelStep samples. The sums run in lanes, so that they can be vectorised, and from the first sample,
 /// so that a large offset costs no precision.
 float variance(const float* samples) {
-  constexpr int kLanes = 8;
+  constexpr int kLanes = 16;
   std::array<float, kLanes> sums{};
   std::array<float, kLanes> squares{};
   for (int i = 0; i < kLevelStep; i += kLanes) {
