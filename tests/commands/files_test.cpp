@@ -253,10 +253,12 @@ TEST_F(Files, OneBadFileDoesNotStopTheOthers) {
 TEST_F(Files, AFileGivesTheSameAfterAnyOtherAsAlone) {
   record("b.wav", 2, {{kLow, 0, 2}});
   encode("audio/x-raw,rate=44100,channels=2 ! flacenc ! filesink location=c.flac");
-  ASSERT_THAT(shell("echo junk >d.wav; cp c.flac e.flac; cp a.wav 20261214_120000.wav; cp a.wav g.wav"),
+  encode("audio/x-raw,rate=8000 ! flacenc ! filesink location=h.flac");
+  ASSERT_THAT(shell("echo junk >d.wav; cp c.flac e.flac; cp h.flac i.flac; cp a.wav 20261214_120000.wav; cp "
+                    "a.wav g.wav"),
               Succeeds());
   record("f.wav", 0.15, {{kLow, 0, 0.15}});
-  const std::string files = "a.wav b.wav c.flac d.wav e.flac 20261214_120000.wav f.wav g.wav";
+  const std::string files = "a.wav b.wav c.flac d.wav e.flac h.flac i.flac 20261214_120000.wav f.wav g.wav";
   const std::string command =
       std::format("gst-sed --model {} --format jsonl --scores . --clips .", tone_model());
   shell(std::format("mkdir one all; cd one; for f in {}; do {} ../$f; done >log", files, command));

@@ -26,6 +26,9 @@ class FileSource final : public Source {
   /// Begins a new stream, once the last has ended. Returns false if it cannot.
   bool go_on_with(std::span<const Input> files);
 
+  /// Of a stream that has ended; 0 if it had no audio.
+  int rate() const { return layout_.rate; }
+
   /// Those that have been begun.
   std::size_t parts() const;
   Part part(std::size_t index) const;

@@ -27,6 +27,17 @@ GstBusSyncReply filter(GstBus* /*bus*/, GstMessage* message, gpointer /*data*/) 
   return GST_BUS_DROP;
 }
 
+/// A flush leaves a resampler its phase and some samples, which would change the next file's scores.
+void restart_resampler(GstElement* detector) {
+  const auto resampler = gst::own(gst_bin_get_by_name(GST_BIN(detector), "resample"));
+  const auto input = gst::own(gst_element_get_static_pad(resampler.get(), "sink"));
+  const auto peer = gst::own(gst_pad_get_peer(input.get()));
+  gst_pad_unlink(peer.get(), input.get());
+  gst_element_set_state(resampler.get(), GST_STATE_READY);
+  gst_element_set_state(resampler.get(), GST_STATE_PLAYING);
+  gst_pad_link_full(peer.get(), input.get(), GST_PAD_LINK_CHECK_NOTHING);  // which has the caps sent again
+}
+
 }  // namespace
 
 Pipeline::Pipeline(const Input& input, std::shared_ptr<Engine> engine, Samples status_interval)
@@ -100,7 +111,10 @@ bool Pipeline::play(std::span<const Input> inputs) {
                     input.join && input.start ? Findings::source_of(input) : input.name);
   gst::set_property<guint64>(detector_, "start-time",
                              input.start ? input.start->time_since_epoch().count() : GST_CLOCK_TIME_NONE);
-  if (files_ != nullptr) return files_->go_on_with(inputs);
+  if (files_ != nullptr) {
+    if (files_->rate() != kSampleRate) restart_resampler(detector_);
+    return files_->go_on_with(inputs);
+  }
   source_ = input.kind == Input::Kind::file ? std::make_unique<FileSource>(inputs, detector_)
                                             : make_source(input, detector_);
   files_ = dynamic_cast<FileSource*>(source_.get());
