@@ -40,14 +40,14 @@ void restart_resampler(GstElement* detector) {
 
 }  // namespace
 
-Pipeline::Pipeline(const Input& input, std::shared_ptr<Engine> engine, Samples status_interval)
+Pipeline::Pipeline(const Input& input, const std::shared_ptr<Engine>& engine, Samples status_interval)
     : settings_(input),
-      engine_(std::move(engine)),
+      engine_(engine),
       pipeline_(GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(nullptr)))),
       bus_(gst_element_get_bus(element())),
       detector_(audio::make_element("sedbin")) {
   gst_bin_add(GST_BIN(element()), detector_);
-  configure(status_interval);
+  configure(*engine, status_interval);
   gst_pipeline_set_auto_flush_bus(GST_PIPELINE(element()), FALSE);
   gst_bus_set_sync_handler(bus_.get(), filter, nullptr, nullptr);
   const auto on_message = [](GstBus* /*bus*/, GstMessage* message, gpointer self) -> gboolean {
@@ -63,15 +63,15 @@ Pipeline::~Pipeline() {
   gst_bus_set_flushing(bus_.get(), TRUE);
 }
 
-void Pipeline::configure(Samples status_interval) const {
-  const ModelInfo& model = engine_->model();
+void Pipeline::configure(const Engine& engine, Samples status_interval) const {
+  const ModelInfo& model = engine.model();
   const Schedule schedule = schedule_of(settings_, model);
   const auto set = [this](const char* name, const auto& value) { gst::set_property(detector_, name, value); };
   const auto set_time = [&](const char* name, Samples time) {
     set(name, static_cast<guint64>(gst::to_time(time)));
   };
   set("model", model.folder.native());
-  set("device", engine_->device());  // a GPU that was passed over is not tried again
+  set("device", engine.device());  // a GPU that was passed over is not tried again
   set("threads", settings_.threads);
   set("channel", settings_.channel);
   if (schedule.hop) set_time("hop", *schedule.hop);
@@ -95,7 +95,7 @@ bool Pipeline::suits(const Input& input, const Engine& engine) const {
   // All inputs on the command line have the same options.
   const bool is_alike = input.is_from_config ? input.origin == settings_.origin : !settings_.is_from_config;
   return files_ != nullptr && GST_STATE_TARGET(element()) == GST_STATE_PLAYING &&
-         input.kind == Input::Kind::file && is_alike && &engine == engine_.get();
+         input.kind == Input::Kind::file && is_alike && &engine == engine_.lock().get();
 }
 
 void Pipeline::hand_over(Handler handler) {

@@ -13,7 +13,7 @@ class Pipeline {
   using Handler = std::function<void(GstMessage*)>;
 
   /// For inputs with the settings of this one.
-  Pipeline(const Input& input, std::shared_ptr<Engine> engine, Samples status_interval);
+  Pipeline(const Input& input, const std::shared_ptr<Engine>& engine, Samples status_interval);
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
   ~Pipeline();
@@ -40,10 +40,10 @@ class Pipeline {
   const FileSource* files() const { return files_; }
 
  private:
-  void configure(Samples status_interval) const;
+  void configure(const Engine& engine, Samples status_interval) const;
 
   const Input& settings_;
-  std::shared_ptr<Engine> engine_;
+  std::weak_ptr<Engine> engine_;  // that it was made for
   Handler handler_;
   std::uint64_t ids_before_ = 0, last_id_ = 0;
 
