@@ -26,14 +26,15 @@ scenes() {
     --seed "$seed" --strong 0 --held-out 900 "${@/#/--class=}"
 }
 
-# finish MODEL KEPT NEGATIVES OPTION...: fits all classes but those that match KEPT, and then stores the negatives.
+# finish MODEL NEGATIVES OPTION...: fits the classes, and then stores the negatives. Three keep their recipe's
+# settings: fitted ones miss the faintest voices and carbon monoxide alarms, and hear footsteps in backgrounds.
 finish() {
-  local model=$folder/$1 kept=$2 negatives set
-  read -ra negatives <<<"$3"
-  shift 3
+  local model=$folder/$1 negatives set
+  read -ra negatives <<<"$2"
+  shift 2
   [ ! -e "$model/negatives.safetensors" ] || return 0
   for set in "$runs"/{ten,alerts,rest}/dcase_synth; do
-    grep -vE $'\t'"($kept)\$" "$set"/metadata/validation/*/soundscapes.tsv >"$runs/truth.tsv"
+    grep -vE '(Speech|Smoke_alarm|Footsteps)$' "$set"/metadata/validation/*/soundscapes.tsv >"$runs/truth.tsv"
     sedlab tune --model "$model" --only medians --only thresholds --truth "$runs/truth.tsv" \
       --durations "$set"/metadata/validation/*/durations.tsv --audio "$set"/audio/validation/*/soundscapes \
       "${false_alarms[@]}" "$@"
@@ -49,7 +50,7 @@ train narrow "$runs/narrow-2" "$start=$runs/narrow-1"
 narrow=members.narrow.from_model=$runs/narrow-2
 train default "$runs/wide-1" "$narrow" "$start=$runs/models/default"
 train default "$runs/wide-2" "$narrow" "$start=$runs/wide-1" seed=1
-train default "$folder/default" "$narrow" "$start=$runs/wide-2" seed=2 training.epochs=24
+train default "$folder/default" "$narrow" "$start=$runs/wide-2" seed=2 training.epochs=18
 train small "$runs/tiny-1" "$start=$runs/models/small"
 train small "$folder/small" "$start=$runs/tiny-1" seed=1
 trunks=(members.{wide,narrow}.from_model="$folder/default")
@@ -60,12 +61,12 @@ scenes ten 1 Alarm_bell_ringing Blender Cat Dishes Dog Electric_shaver_toothbrus
 scenes alerts 2 Baby_cry Doorbell Glass_breaking Gunshot Knock Scream Smoke_alarm
 scenes rest 3 Bird Car_horn Cough Footsteps Laughter Music Siren Snoring
 
-false_alarms=(--most-false-alarms={3,Speech=20,Cat=8,Dog=6,Dishes=6}
-  --most-false-alarms={Baby_cry,Doorbell,Glass_breaking,Gunshot,Knock,Scream,Smoke_alarm,Music}=2
-  --most-false-alarms={Car_horn,Cough,Footsteps,Laughter,Siren,Snoring}=1)
-quick=(--longest-median=0.2 --longest-median={Cat,Dog,Speech}=0.12
-  --longest-median={Blender,Frying,Running_water,Vacuum_cleaner,Music,Siren,Smoke_alarm,Baby_cry}=1.3)
-finish default 'Speech|Smoke_alarm' '--member wide --megabytes 2.5' --live "${quick[@]}"
-finish small '' '--megabytes 0.8' --live "${quick[@]}"
-finish precise '' '--member wide --member yamnet --megabytes 3' "${quick[@]}"
-finish tag '' '--member wide --megabytes 2.5' --objective psds2 --longest-median 1.3
+false_alarms=(--most-false-alarms={3,Alarm_bell_ringing=10,Cat=8,Dog=6,Dishes=6,Glass_breaking=4}
+  --most-false-alarms={Baby_cry,Doorbell,Knock,Scream,Bird,Car_horn,Cough,Laughter,Music,Siren,Snoring}=2)
+quick=(--longest-median=0.2 --longest-median={Cat,Dog}=0.12
+  --longest-median={Blender,Frying,Running_water,Vacuum_cleaner,Music,Siren,Baby_cry}=1.3)
+finish default '--member wide --megabytes 2.5' --live "${quick[@]}"
+finish small '--megabytes 0.8' --live "${quick[@]}" --most-false-alarms=Glass_breaking=2
+finish precise '--member wide --member yamnet --megabytes 3' "${quick[@]}" \
+  --most-false-alarms={Bird,Car_horn,Cough,Laughter,Music,Siren,Snoring}=4
+finish tag '--member wide --megabytes 2.5' --objective psds2 --longest-median 1.3

@@ -14,8 +14,8 @@ constexpr double kCleanShare = 0.5;
 constexpr double kNearMissShare = 0.35;
 constexpr Range<double> kNearMisses{0.95, 0.9925};  // quantiles
 // In standard deviations of the negatives.
-constexpr float kThreshold = 4.9, kForAFurtherTrunk = 0.5;  // over which the negatives stray further
-constexpr float kStray = 2, kStrayShare = 0.4;              // or that share of what the other samples reach
+constexpr float kThreshold = 5.05, kForAFurtherTrunk = 0.5;  // over which the negatives stray further
+constexpr float kStray = 2, kStrayShare = 0.4;               // or that share of what the other samples reach
 /// A threshold follows this quantile of the negatives, by a share of how far it lies from the usual.
 constexpr float kTail = 0.99, kUsualTail = 3.6, kTailShare = 0.5;
 /// A sample that the common prototype misses gets its own, which fires this far short of the sample's peak.
