@@ -12,7 +12,7 @@ import seeded
 from ai_edge_litert.interpreter import Interpreter
 from measure import RATE, compare, median_cpu, output_of, run, write_wav
 
-PACED_SECONDS = 60
+PACED_SECONDS = 30
 
 
 def open_yamnet() -> Interpreter:
